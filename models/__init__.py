@@ -1,0 +1,1 @@
+"""Positioning methods: arrays in, arrays out. Locating needs NumPy alone."""

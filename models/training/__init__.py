@@ -1,0 +1,1 @@
+"""Fitting the methods. The only code that imports torch."""

@@ -1,0 +1,1 @@
+"""The database: schema, connections, imports, snapshots and the model registry."""
