@@ -1,0 +1,263 @@
+"""What each column of a table holds, from its header and, failing that, its values."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import polars as pl
+
+from radiomap.addresses import ap_key, find_mac, is_mac
+from radiomap.readers.levels import looks_like_dbm
+from radiomap.readers.report import Report, listed, shown
+from radiomap.readers.values import floor_number, number
+
+# Headers without case, punctuation and units. Where a table has several for one role, the earliest wins.
+SPELLINGS = {
+    "ap": "bssid bsid apbssid wifibssid apmac apmacaddress macaddressofap wifimac ap macaddress macaddr mac "
+    "macid accesspoint apid wifiid wap apname address",
+    "rssi": "rssi rss wifirssi wifirss signalstrength signallevel strength signal dbm rssivalue rssvalue "
+    "rssilevel receivedsignalstrength power pwr level",
+    "ssid": "ssid essid wifissid networkname wifiname network",
+    "frequency": "frequency freq primaryfrequency wififrequency channelfrequency",
+    "scan": "scan scanid scanno scannumber scannum scanindex scanidx scancount sampleid sample sampleno "
+    "samplenumber fingerprintid fingerprint measurementid measurement filename file sourcefile",
+    "id": "id count counter round iteration seq",
+    "time": "timestamp scantime scantimestamp datetime time devicetime unixtime epoch utc timeutc firstseen "
+    "systemtime currenttime recordedat createdat ts t",
+    "date": "date",
+    "uptime": "uptime elapsed elapsedtime secondselapsed elapsedrealtime",
+    "last_seen": "lastseen lastseentimestamp lastseentime lastheard",
+    "age": "age",
+    "device": "device deviceid devicename phoneid phone devicemodel phonemodel model deviceserialnumber",
+    "trajectory": "trajectory trajectoryid walk walkid track trackid trace traceid pathid path route",
+    "x": "x xcoordinate xcoord coordx coordinatex posx xpos positionx xposition locx locationx refx easting",
+    "y": "y ycoordinate ycoord coordy coordinatey posy ypos positiony yposition locy locationy refy northing",
+    "longitude": "longitude lon lng long currentlongitude gpslongitude",
+    "latitude": "latitude lat currentlatitude gpslatitude",
+    "floor": "floor floorid floornumber floorno floorlevel floorname storey",
+    "z": "z zcoordinate zcoord coordz posz",
+    "place": "place placename room roomname roomid location locationname locationid point pointname pointid "
+    "referencepoint rp rpid mark waypoint label zone area position cell",
+    "type": "type",
+}
+_ROLES = {name: (role, rank) for role, names in SPELLINGS.items() for rank, name in enumerate(names.split())}
+_UNIT = re.compile(
+    r"(?:in)?(?:dbm?|[mg]hz|[mun]?s|sec|seconds|millis|micros|nanos|m|meters|metres|deg|degrees)$"
+)
+_NUMBERED = re.compile(r"(?<![a-z])(?:w?ap|mac|bssid|wifi|rssi?|router|beacon|access ?point)[ _#-]?\d+", re.I)
+_LEVEL_SUFFIX = re.compile(r"(?<=\d)[ _-]*(?:rssi?|level|signal)?[ _]*(?:[(\[]?dbm[)\]]?)?$", re.I)
+_OTHER_MEASURE = re.compile(
+    r"(?<![a-z])(?:rtt|ftm|tof|range|dist|freq|chan|std|var|snr|noise|n?los\b|mag|acc|gyr|ori|azim|pitch|roll|yaw|"
+    r"head|angle|rot|alt|rsr[pq]|ssid\b|name\b|age\b|time|[xyz](?![a-z]))",
+    re.I,
+)
+
+
+@dataclass
+class Columns:
+    headers: list[str]
+    roles: dict[str, int] = field(default_factory=dict)
+    aps: dict[int, tuple[str, str | None]] = field(default_factory=dict)
+    """In a wide table, the AP and the SSID that head each column of levels."""
+    ignored: set[int] = field(default_factory=set)
+
+    def unused(self) -> list[int]:
+        used = {*self.roles.values(), *self.aps, *self.ignored}
+        return [index for index in range(len(self.headers)) if index not in used]
+
+    def names(self) -> dict[str, str]:
+        return {role: self.headers[index] for role, index in self.roles.items()}
+
+    def choose_position(self, report: Report) -> bool:
+        """Leave one pair of coordinates, as x and y, and say whether it was longitude and latitude."""
+        roles = self.roles
+        degrees = {
+            axis: roles.pop(role) for axis, role in (("x", "longitude"), ("y", "latitude")) if role in roles
+        }
+        says_degrees = bool(degrees) and not {"x", "y"} <= roles.keys()
+        if says_degrees:
+            roles |= degrees
+        for axis, other in ("xy", "yx"):
+            if axis in roles and other not in roles:
+                raise report.error(
+                    f"column {shown(self.headers[roles[axis]])} has no partner. Name it with --columns {other}=HEADER."
+                )
+        return says_degrees
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).lower())
+
+
+@lru_cache(maxsize=4096)
+def role_of(header: str) -> tuple[str, int] | None:
+    """The role that a header names, and its rank among the role's spellings."""
+    name = _plain(re.sub(r"[(\[][^(\[]*[)\]]\s*$", "", header[:80]))
+    if name in _ROLES:
+        return _ROLES[name]
+    return next(
+        (_ROLES[name[:i]] for i in range(len(name), 0, -1) if name[:i] in _ROLES and _UNIT.match(name, i)),
+        None,
+    )
+
+
+@lru_cache(maxsize=4096)
+def ap_of(header: str) -> tuple[str, str | None] | None:
+    """The AP and SSID in a wide table's header, unless the column holds something other than levels."""
+    if len(header) > 200:
+        return None
+    if mac := find_mac(header):
+        ssid = re.fullmatch(r"\s*\((.*)\)", header[mac.end() :])
+        if ssid and not _OTHER_MEASURE.fullmatch(ssid[1]) and ssid[1].lower() != "dbm":
+            return ap_key(mac[0]), ssid[1].strip() or None
+        words = re.findall("[a-z]+", header.replace(mac[0], " ").lower())
+        return None if any(_OTHER_MEASURE.fullmatch(word) for word in words) else (ap_key(mac[0]), None)
+    if _NUMBERED.search(header) and not _OTHER_MEASURE.search(header):
+        return _LEVEL_SUFFIX.sub("", header), None
+    return None
+
+
+def find_columns(headers: list[str], sample: list[list[str]], report: Report) -> Columns:
+    """`sample` holds some of the table's rows, each as wide as `headers`."""
+    columns = named_columns(headers, sample, report)
+    roles = columns.roles
+    named_aps = {index: ap for index in columns.unused() if (ap := ap_of(headers[index]))}
+    if "ap" not in roles and not columns.aps:
+        macs = [index for index in columns.unused() if index not in named_aps and _has_macs(sample, index)]
+        if len(macs) == 1 and not named_aps:
+            roles["ap"] = macs[0]
+    is_wide = "ap" not in roles or (len(named_aps) > 1 and "rssi" not in roles)
+    if report.options.reader == "wide" or (is_wide and report.options.reader in (None, "table")):
+        _choose_aps(columns, named_aps, sample, report)
+    else:
+        _choose_rssi(columns, sample, report)
+    _choose_floor(columns, sample, report)
+    return columns
+
+
+def named_columns(headers: list[str], sample: list[list[str]], report: Report) -> Columns:
+    """The roles that the user and the headers give. The RSS is chosen later, by its values too."""
+    columns = Columns(headers)
+    _apply_option(columns, report)
+    ranked = sorted((role, index) for index in columns.unused() if (role := role_of(headers[index])))
+    for (role, _), index in ranked:
+        if role == "rssi":
+            continue
+        chosen = columns.roles.setdefault(role, index)
+        is_twin = chosen != index and _plain(headers[chosen]) == _plain(headers[index])
+        if is_twin and any(row[chosen] != row[index] for row in sample):
+            raise report.error(
+                f"columns {chosen + 1} and {index + 1} are both called {shown(headers[index])}. "
+                f"Say which to read with --columns {role}=NUMBER."
+            )
+    return columns
+
+
+def _apply_option(columns: Columns, report: Report) -> None:
+    items = [item.strip() for item in report.options.columns.split(",")] if report.options.columns else []
+    if not any("=" in item for item in items):
+        return  # Names in order have already taken the header's place.
+    indexes = {str(i + 1): i for i in range(len(columns.headers))}
+    indexes |= {_plain(header): i for i, header in enumerate(columns.headers)}
+    levels = []
+    for item in items:
+        name, _, header = item.partition("=")
+        if _plain(header) not in indexes:
+            raise report.error(
+                f"--columns {item}: no such column. The header has {listed(columns.headers, 12)}."
+            )
+        index, role = indexes[_plain(header)], role_of(name)
+        if _plain(name) == "ignore":
+            columns.ignored.add(index)
+        elif role is None:
+            raise report.error(
+                f"--columns {item}: write ROLE=HEADER. The roles are {', '.join(SPELLINGS)}, ignore."
+            )
+        else:
+            columns.roles[role[0]] = index
+            levels += [index] * (role[0] == "rssi")
+    if len(levels) > 1:
+        columns.aps = {index: (ap_key(columns.headers[index]), None) for index in levels}
+        del columns.roles["rssi"]
+
+
+def _has_macs(sample: list[list[str]], index: int) -> bool:
+    return sum(is_mac(row[index]) and not row[index].isdigit() for row in sample) > len(sample) / 2
+
+
+def _has_levels(sample: list[list[str]], index: int) -> bool | None:
+    values = pl.Series([number(row[index], ",") for row in sample], dtype=pl.Float64)
+    return False if values.is_nan().sum() > len(values) / 2 else looks_like_dbm(values)
+
+
+def _level_headers(columns: Columns) -> list[int]:
+    return [i for i in columns.unused() if (role_of(columns.headers[i]) or ("", 0))[0] == "rssi"]
+
+
+def _unknown(columns: Columns) -> list[int]:
+    headers = columns.headers
+    return [i for i in columns.unused() if not role_of(headers[i]) and not _OTHER_MEASURE.search(headers[i])]
+
+
+def _choose_rssi(columns: Columns, sample: list[list[str]], report: Report) -> None:
+    if "ap" not in columns.roles:
+        raise _unrecognised(columns, report)
+    if "rssi" in columns.roles:
+        return
+    named = _level_headers(columns)
+    found = named if len(named) == 1 else [i for i in named or _unknown(columns) if _has_levels(sample, i)]
+    if len(found) != 1:
+        which = listed([columns.headers[i] for i in found or columns.unused()]) or "the columns"
+        cause = f"each of {which} may be the RSS" if found else f"none of {which} holds the RSS in dBm"
+        raise report.error(f"{cause}. Name the column with --columns rssi=HEADER.")
+    columns.roles["rssi"] = found[0]
+
+
+def _choose_aps(
+    columns: Columns, named: dict[int, tuple[str, str | None]], sample: list[list[str]], report: Report
+) -> None:
+    headers, roles = columns.headers, columns.roles
+    if "ssid" in roles and not named and not columns.aps:
+        raise report.error(
+            "the table has network names but no BSSIDs, and many APs can share a name. "
+            f"If each name here is one AP, give --columns 'ap={headers[roles['ssid']]}'."
+        )
+    given = [roles.pop("rssi")] if "rssi" in roles else []
+    columns.aps |= named | {index: (ap_key(headers[index]), None) for index in given}
+    verdicts = {index: _has_levels(sample, index) for index in _unknown(columns) if headers[index]}
+    likely = [index for index, verdict in verdicts.items() if verdict]
+    if not columns.aps and (len(likely) > 1 or (likely and report.options.reader == "wide")):
+        columns.aps = {
+            i: (ap_key(headers[i]), None) for i, verdict in verdicts.items() if verdict is not False
+        }
+    elif likely:
+        report.notices.append(
+            f"Passed over {listed([headers[index] for index in likely])}, whose values look like dBm. "
+            "To read a column as an AP, give --columns rssi=HEADER."
+        )
+    if not columns.aps:
+        raise _unrecognised(columns, report)
+    for role in ("ap", "ssid", "frequency", "last_seen", "age", "type"):
+        roles.pop(role, None)
+
+
+def _choose_floor(columns: Columns, sample: list[list[str]], report: Report) -> None:
+    """Without a floor column, `level` or `z` is the floor if it holds whole numbers."""
+    z = columns.roles.pop("z", None)
+    levels = [index for index in columns.unused() if _plain(columns.headers[index]) == "level"]
+    for index in [] if "floor" in columns.roles else levels + [z] * (z is not None):
+        assert index is not None
+        if all(-10 < (floor_number(row[index]) or 0) < 200 for row in sample):
+            columns.roles.setdefault("floor", index)
+        elif index == z and len({row[index] for row in sample}) > 1:
+            report.notices.append(
+                f"Column {columns.headers[index]} holds heights, not floors, and was passed over."
+            )
+
+
+def _unrecognised(columns: Columns, report: Report) -> Exception:
+    return report.error(
+        f"this does not look like a Wi-Fi log: none of the columns {listed(columns.headers)} names an AP. "
+        "If it is one, name them, as in --columns bssid=HEADER,rssi=HEADER."
+    )
