@@ -120,7 +120,7 @@ def _mended(cells: list[str], line: int, shape: Shape, report: Report) -> list[s
     if not any(cell.strip() for cell in cells):
         return None
     if _is_marker(cells, shape.separator) and line != report.open_line:
-        report.markers += 1
+        report.markers += not cells[0].startswith("#")
         return None
     if extra > 0 and shape.ssid is not None:
         end = shape.ssid + extra + 1

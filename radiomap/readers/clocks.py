@@ -32,6 +32,14 @@ class Clock:
     fault: str = "is not a time like the others in its column"
 
 
+def fixed_clock(unit: str, is_unix: bool, how: str = "") -> Clock:
+    """A clock of numbers in one of `UNITS_MS`."""
+    if is_unix:
+        return Clock(True, f"Unix time in {unit}", _scaled(UNITS_MS[unit], *UNIX_RANGE_MS))
+    description = f"{unit} since boot or the start of the log{how}"
+    return Clock(False, description, _scaled(UNITS_MS[unit], -_LIMIT_MS, _LIMIT_MS))
+
+
 def find_clock(cells: pl.Series, aps: pl.Series | None, header: str, report: Report) -> Clock:
     """Tell the clock from a column's first values. `aps` holds each row's AP, in a long table."""
     sample = cells.drop_nulls().head(2000).unique(maintain_order=True)
@@ -56,7 +64,7 @@ def _counter(values: pl.Series, aps: pl.Series | None, header: str, report: Repo
     middle = float(values.median() or 0)  # type: ignore[arg-type]
     for candidate in [unit] if unit else UNITS_MS:
         if UNIX_RANGE_MS[0] <= middle * UNITS_MS[candidate] <= UNIX_RANGE_MS[1]:
-            return Clock(True, f"Unix time in {candidate}", _scaled(UNITS_MS[candidate], *UNIX_RANGE_MS))
+            return fixed_clock(candidate, is_unix=True)
     how = ""
     if not unit:
         step = _step(values, aps)
@@ -67,8 +75,7 @@ def _counter(values: pl.Series, aps: pl.Series | None, header: str, report: Repo
         # Units are a thousand times apart, and scans between a tenth of a second and a hundred.
         unit = next((unit for unit, ms in UNITS_MS.items() if (step or middle / 1e5) * ms < 100_000), "ns")
         how = ", judged by the pace of the scans (--time-unit changes it)"
-    description = f"{unit} since boot or the start of the log{how}"
-    return Clock(False, description, _scaled(UNITS_MS[unit], -_LIMIT_MS, _LIMIT_MS))
+    return fixed_clock(unit, is_unix=False, how=how)
 
 
 def _step(values: pl.Series, aps: pl.Series | None) -> float:

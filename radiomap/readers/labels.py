@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -23,7 +23,7 @@ class Labels:
     says_degrees: bool = False
     """Whether the log calls its coordinates longitude and latitude."""
     is_walk: bool = False
-    device: str | None = None
+    device: str = ""
     waypoints: list[pl.DataFrame] = field(default_factory=list)
     """Rows with `time_ms` or `uptime_ms`, and x, y and floor or else a `place` to look up."""
 
@@ -49,8 +49,8 @@ def apply_labels(
         # Walks that arrive on standard input must not merge into one.
         name = f"walk-{content_hash[:8]}" if report.name == STREAM_NAME else _stem(report.name)
         table = table.with_columns(pl.col("trajectory").fill_null(name))
-    if labels.device:
-        table = table.with_columns(pl.col("device").fill_null(label(labels.device)))
+    if device := label(labels.device):
+        table = table.with_columns(pl.col("device").fill_null(device))
     x, y = options.at or (None, None)
     table = _with_given(table, report, x=x, y=y, floor=options.floor)
     table = _with_given(table, report, device=options.device, trajectory=options.trajectory)
@@ -76,9 +76,7 @@ def _with_given(table: pl.DataFrame, report: Report, **values: str | float | Non
 
 def _read_table(path: Path, key: str, log_report: Report) -> tuple[pl.DataFrame, bool]:
     """A table of points or of waypoints, by `place` or by `time`, and whether it says degrees."""
-    from dataclasses import replace
-
-    report = Report(str(path), replace(log_report.options, columns=None, encoding=None, skip_bad_rows=False))
+    report = Report(str(path), replace(log_report.options, columns=None, encoding=None), may_skip=False)
     what = "a header such as point,x,y,floor" if key == "place" else "a header such as time,x,y or time,point"
     with open_text(path, report) as text:
         if not any(role_of(word) for line in text.head for word in re.split(r"[\t;|, ]", line)[:50]):

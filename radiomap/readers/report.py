@@ -24,6 +24,8 @@ class Report:
     """How many lines held neither data nor a fault."""
     open_line: int | None = None
     """The last line, if it has no line end: a fault there means that the log was cut off."""
+    may_skip: bool = True
+    """Whether `--skip-bad-rows` applies. It does not to the files that label a log."""
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     bad_row_count: int = 0
 
@@ -35,6 +37,8 @@ class Report:
         where = f"line {line}" + (f", column {column}" if column else "")
         if line == self.open_line:
             self.notices.append(f"The last line ({line}) is cut off and was left out.")
+        elif not self.may_skip:
+            raise self.error(f"{where}: {cause}.")
         elif not self.options.skip_bad_rows:
             raise self.error(f"{where}: {cause}. Correct it, or leave such rows out with --skip-bad-rows.")
         else:
@@ -62,9 +66,11 @@ class Report:
         ]
 
 
-def fault(lines: pl.Series, values: pl.Series, column: str | pl.Series, cause: str) -> pl.DataFrame:
+def fault(lines: pl.Series, values: pl.Series, column: str | pl.Series | None, cause: str) -> pl.DataFrame:
     """Bad cells, for `Report.without`. `cause` follows the value in the message."""
-    return pl.select(line=lines, column=pl.lit(column), value=values.cast(pl.String), cause=pl.lit(cause))
+    return pl.select(
+        line=lines, column=pl.lit(column, pl.String), value=values.cast(pl.String), cause=pl.lit(cause)
+    )
 
 
 def shown(value: str | None, limit: int = 40) -> str:

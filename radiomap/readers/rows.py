@@ -102,7 +102,7 @@ class RowParser:
 
     def _levels(self, column: pl.Series) -> pl.Series:
         values = numbers(column, self.separator).alias("rss_dbm")
-        if self.fills_dbm is None:
+        if self.fills_dbm is None and len(values):
             check_levels(values, f"column {self.headers.get('rssi', 'rssi')}", self.report)
             self.fills_dbm = find_fills(values, self.report, is_wide=False)
         return values
@@ -128,7 +128,7 @@ class RowParser:
     def _strays(self, aps: pl.Series) -> list[str]:
         """Among MAC addresses, a broken one. Names such as AP7 may stand beside them."""
         names = [name for name in aps.unique().drop_nulls() if not is_mac(name)]
-        if self.has_macs is None:
+        if self.has_macs is None and len(aps):
             self.has_macs = not names or aps.is_in(names).sum() < len(aps) / 2
         return [name for name in names if self.has_macs and _is_broken_mac(name)]
 
