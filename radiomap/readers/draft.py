@@ -44,10 +44,8 @@ class Draft:
         self, pieces: pl.DataFrame, readings: pl.DataFrame, keys: list[str], fills_dbm: list[float] | None
     ) -> None:
         self._keys = list(dict.fromkeys([*self._keys, *keys]))
-        sizes = readings["scan"].unique_counts() if readings["scan"].n_unique() == len(pieces) else None
-        self._pieces.append(
-            pieces.with_columns(size=len(readings) // max(len(pieces), 1) if sizes is None else sizes)
-        )
+        # The size only serves to cut batches, so the mean will do.
+        self._pieces.append(pieces.with_columns(size=len(readings) / max(len(pieces), 1)))
         self._readings.append(self._cleaned(readings, fills_dbm))
 
     def _cleaned(self, readings: pl.DataFrame, fills_dbm: list[float] | None) -> pl.DataFrame:
@@ -123,7 +121,7 @@ class Draft:
         for pieces in self._pieces:
             part, offset = rows.slice(offset, len(pieces)), offset + len(pieces)
             parts.append((part, part.min(), part.max()))
-        batch_numbers = table["size"].cast(pl.Int64).cum_sum() // BATCH_READINGS
+        batch_numbers = table["size"].cum_sum() // BATCH_READINGS
         for start, end in pairwise([*batch_numbers.arg_unique(), len(table)]):
             found = []
             for index, (part, first, last) in enumerate(parts):

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from radiomap.addresses import ap_key, is_mac
+from radiomap.addresses import ap_key
 from radiomap.readers.clocks import UNITS_MS, Clock, find_clock
 from radiomap.readers.levels import check_levels, find_fills
 from radiomap.readers.report import Report, fault
 from radiomap.readers.values import BLANKS, each_distinct, floor_number, label, numbers, trimmed, unguarded
 
 _FARTHEST = 1e9
+# Text that needs no cleaning.
+_PLAIN = r"^[[:alnum:]]([ -~]*[!-~])?$"
+_PLAIN_MAC = r"^[0-9a-f]{2}(:[0-9a-f]{2}){5}$"
 
 
 @dataclass
@@ -53,7 +56,7 @@ class RowParser:
             case "time" | "uptime" | "last_seen":
                 return self._times(role, cells)
             case "ap":
-                return self._texts(column, _ap), ""
+                return self._texts(column.cast(pl.Categorical), _ap, _PLAIN_MAC), ""
             case "scan" | "ssid":
                 return self._texts(column, trimmed).alias("name" if role == "scan" else role), ""
             case "device" | "trajectory" | "place":
@@ -77,9 +80,11 @@ class RowParser:
                 return values.scatter(far, float("nan")), "is not a coordinate, such as 1234.5"
         return column, ""
 
-    def _texts(self, column: pl.Series, clean: Callable[[str], str | None]) -> pl.Series:
+    def _texts(self, column: pl.Series, clean: Callable[[str], str | None], plain: str = _PLAIN) -> pl.Series:
+        if _distinct(column).str.contains(plain).all():
+            return column
         parse = (lambda text: clean(unguarded(text))) if self.is_table else clean
-        return each_distinct(column, parse, pl.String())
+        return each_distinct(column, parse, column.dtype)
 
     def _times(self, role: str, cells: pl.DataFrame) -> tuple[pl.Series, str]:
         column = cells[role]
@@ -127,7 +132,8 @@ class RowParser:
 
     def _strays(self, aps: pl.Series) -> list[str]:
         """Among MAC addresses, a broken one. Names such as AP7 may stand beside them."""
-        names = [name for name in aps.unique().drop_nulls() if not is_mac(name)]
+        distinct = _distinct(aps)
+        names = distinct.filter(~distinct.str.contains(_PLAIN_MAC)).to_list()
         if self.has_macs is None and len(aps):
             self.has_macs = not names or aps.is_in(names).sum() < len(aps) / 2
         return [name for name in names if self.has_macs and _is_broken_mac(name)]
@@ -135,6 +141,16 @@ class RowParser:
     def _fault(self, cells: pl.DataFrame, is_bad: pl.Series, role: str, cause: str) -> pl.DataFrame:
         bad = cells.filter(is_bad)
         return fault(bad["line"], bad[role], self.headers.get(role, role), cause)
+
+
+def _distinct(column: pl.Series) -> pl.Series:
+    """Or nearly: in a column that keeps still through a scan, dropping repeats beats hashing."""
+    values = (
+        column.rle().struct["value"]
+        if column.dtype == pl.String and column.name != "ssid"
+        else column.unique()
+    )
+    return values.drop_nulls().cast(pl.String)
 
 
 def _ap(text: str) -> str | None:

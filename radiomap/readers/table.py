@@ -1,7 +1,8 @@
 """The table reader: long and wide tables, and the apps that export one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import chain, islice
 
 import polars as pl
@@ -36,9 +37,24 @@ def read(text: Text, draft: Draft) -> None:
         max(index for role, index in columns.roles.items() if role != "ssid") + 1 if not columns.aps else None
     )
     shape = Shape(header.separator, len(header.names), header.line, needed, columns.roles.get("ssid"))
-    read_frames(read_cells(text, shape), columns, header.separator, draft)
+    with closing(_ahead(read_cells(text, shape), text)) as frames:
+        read_frames(frames, columns, header.separator, draft)
     if draft.reader == "wigle" and (model := re.search(r"model=([^,;\t\"]+)", text.head[0])):
         draft.labels.device = model[1]
+
+
+def _ahead(frames: Iterator[pl.DataFrame], text: Text) -> Generator[pl.DataFrame, None, None]:
+    """Split the next block of a large file on another core while this one is parsed."""
+    if text.path is None or text.path.stat().st_size < 1 << 20:
+        yield from frames
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, frames, None)
+        while (cells := coming.result()) is not None:
+            coming = pool.submit(next, frames, None)
+            yield cells
 
 
 def read_frames(
@@ -85,7 +101,7 @@ def _data_rows(cells: pl.DataFrame, columns: Columns, report: Report) -> pl.Data
     """Without the header's repeats, empty rows, markers that a spreadsheet padded, and other radios."""
     index = columns.roles.get("rssi", next(iter(columns.aps), 0))
     anchor = cells[str(index)]
-    if anchor.has_nulls() or anchor.str.contains(r"^\s*$|^[^-\d]").any():
+    if anchor.cast(pl.Float32, strict=False).has_nulls():
         first, others = pl.col("0").str.strip_chars(), pl.exclude("0", "line")
         is_bare = (
             pl.all_horizontal(others.fill_null("").str.strip_chars() == "")

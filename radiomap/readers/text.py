@@ -91,9 +91,8 @@ class Text:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        best = from_bytes(
-            data[: data.rfind(b"\n") // 4 * 4] if len(data) == BLOCK_BYTES else data, cp_isolation=ENCODINGS
-        ).best()
+        whole_characters = data if len(data) < BLOCK_BYTES else data[: data.rfind(b"\n") // 4 * 4]
+        best = from_bytes(whole_characters, cp_isolation=ENCODINGS).best()
         if best is None:
             raise self.report.error("this is not a text file. If it is, name its --encoding.")
         self.report.understood.append(f"Text: {best.encoding} (--encoding changes it)")
@@ -101,11 +100,12 @@ class Text:
 
     def _whole_lines(self, pieces: Iterator[bytes]) -> Iterator[Block]:
         first = next(pieces).removeprefix(codecs.BOM_UTF8)
-        line_end = b"\r" if b"\r" in first and b"\n" not in first else b"\n"
+        is_old_mac = b"\n" not in first
         data, line = b"", 1
         for piece, following in _with_next(first, pieces):
             # A crash leaves NULs where the phone had not yet written.
-            data += piece.replace(b"\0", b"").replace(line_end, b"\n")
+            piece = piece.replace(b"\0", b"") if b"\0" in piece else piece
+            data += piece.replace(b"\r", b"\n") if is_old_mac else piece
             self._check_line_length(data, line)
             end = len(data) if following is None else _last_row_end(data)
             whole, data = data[:end], data[end:]
@@ -174,16 +174,18 @@ def open_text(source: Path | BinaryIO, report: Report, progress: Progress = sile
 
 def _unpacked(stream: io.BufferedReader, size: int, report: Report, progress: Progress) -> Iterator[bytes]:
     """`size` is that of the file as stored, or 0 for a pipe."""
-    read, total = stream.read, 0
+    unpacked: io.BufferedIOBase = stream
+    total = 0
     if stream.peek(2).startswith(b"\x1f\x8b"):
         import gzip
 
-        read = gzip.GzipFile(fileobj=stream).read
-    while piece := read(BLOCK_BYTES):
+        unpacked = gzip.GzipFile(fileobj=stream)
+    # Reading on to the end of the line saves copying each block again to cut it there.
+    while piece := unpacked.read(BLOCK_BYTES) + unpacked.readline(HEAD_BYTES):
         total += len(piece)
         if max(size, total) > MAX_UNPACKED_BYTES:
             raise report.error(f"it is larger than the limit of {MAX_UNPACKED_BYTES >> 30} GB. Split it.")
-        if size and total > max(BLOCK_BYTES, MAX_GZIP_RATIO * stream.tell()):
+        if size and total > max(2 * BLOCK_BYTES, MAX_GZIP_RATIO * stream.tell()):
             raise report.error(f"it unpacks to over {MAX_GZIP_RATIO} times its size. Unpack it first.")
         if size:
             progress(f"Reading {report.name}", stream.tell(), size)
