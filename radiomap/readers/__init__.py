@@ -17,9 +17,8 @@ from radiomap.readers.clocks import UNITS_MS, time_zone
 from radiomap.readers.columns import find_columns
 from radiomap.readers.draft import Draft
 from radiomap.readers.files import find_logs, split_companion
-from radiomap.readers.labels import STREAM_NAME
 from radiomap.readers.report import Report
-from radiomap.readers.text import Text, open_text
+from radiomap.readers.text import STREAM_NAME, Text, open_text
 from radiomap.scans import Log
 
 __all__ = ["READERS", "find_logs", "log_from_rows", "read_log"]
@@ -76,7 +75,7 @@ def log_from_rows(rows: pl.DataFrame, name: str = "rows", options: ReadOptions =
 
 def _recognise(text: Text) -> str:
     head = "\n".join(line[:2000] for line in text.head)
-    is_json = re.match(r"\s*(```\w*\s*)?[\[{]", head)
+    is_json = re.match(r"(?:\s+|(?:```|//|#).*)*+(?=[\[{])", head)
     for name, (_, sign) in _FORMATS.items():
         is_named = name.endswith("place") and text.report.options.columns
         if (
@@ -85,7 +84,7 @@ def _recognise(text: Text) -> str:
             and re.search(sign, head, re.MULTILINE)
         ):
             return name
-    if is_json and re.match(r'\s*[\[{\s]+"', head):
+    if is_json and re.match(r'[\[{\s]+"', head[is_json.end() :]):
         raise text.report.error("this JSON is neither a FIND3 dump nor the output of termux-wifi-scaninfo.")
     is_headerless = not re.search(r"[a-z]", re.sub(r"nan?", "", text.head[0].lower()))
     is_split = text.path and split_companion(text.path, "crd") is not None

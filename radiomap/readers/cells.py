@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from radiomap.addresses import find_mac
+from radiomap.addresses import find_mac, is_mac
 from radiomap.readers.report import Report, counted
 from radiomap.readers.text import Block, Text
 
@@ -28,6 +28,8 @@ class Shape:
     """How many cells a row must have, if fewer than all."""
     ssid: int | None = None
     """The column that takes back the cells split off by an unquoted separator."""
+    anchor: int | None = None
+    """A column of APs or levels after `ssid`, which shows whether the cells have shifted."""
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -122,16 +124,27 @@ def _mended(cells: list[str], line: int, shape: Shape, report: Report) -> list[s
     if _is_marker(cells, shape.separator) and line != report.open_line:
         report.markers += not cells[0].startswith("#")
         return None
+    is_padded = not "".join(cells[shape.width :]).strip()
     if extra > 0 and shape.ssid is not None:
-        end = shape.ssid + extra + 1
-        return [*cells[: shape.ssid], shape.separator.join(cells[shape.ssid : end]), *cells[end:]]
-    if extra > 0 and not "".join(cells[shape.width :]).strip():
+        is_in_place = is_padded if shape.anchor is None else _is_reading(cells[shape.anchor])
+        if not is_in_place:
+            end = shape.ssid + extra + 1
+            return [*cells[: shape.ssid], shape.separator.join(cells[shape.ssid : end]), *cells[end:]]
+    if extra > 0 and is_padded:
         return cells[: shape.width]
     is_cut = line == report.open_line and shape.separator != " "
     if extra < 0 and len(cells) >= (shape.needed or shape.width) and not is_cut:
         return cells + [""] * -extra
-    report.reject(line, f"the row has {counted(len(cells), 'cell')} and the table has {shape.width} columns")
+    report.reject(
+        line,
+        f"the row has {counted(len(cells), 'cell')} and the table has {shape.width} columns",
+        may_be_cut=extra < 0,
+    )
     return None
+
+
+def _is_reading(cell: str) -> bool:
+    return is_mac(cell) or bool(re.match(r"\s*-\d\d", cell))
 
 
 def _is_marker(cells: list[str], separator: str) -> bool:
@@ -151,6 +164,6 @@ def _without_cut_row(cells: pl.DataFrame, report: Report) -> pl.DataFrame:
     if earlier == above and above and last and len(above) > max(len(last), 7) and above.startswith(last):
         is_same_scan = cells[-1, 0] == cells[-2, 0]
         if is_same_scan and re.search(r"\d{4}", above):
-            report.reject(report.open_line, "cut off")
+            report.reject(report.open_line, "cut off", may_be_cut=True)
             return cells[:-1]
     return cells

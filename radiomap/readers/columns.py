@@ -1,57 +1,14 @@
 """What each column of a table holds, from its header and, failing that, its values."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import polars as pl
 
-from radiomap.addresses import ap_key, find_mac, is_mac
+from radiomap.addresses import ap_key, is_mac
 from radiomap.readers.levels import looks_like_dbm
+from radiomap.readers.names import OTHER_MEASURE, SPELLINGS, ap_of, plain, role_of
 from radiomap.readers.report import Report, listed, shown
 from radiomap.readers.values import floor_number, number
-
-# Headers without case, punctuation and units. Where a table has several for one role, the earliest wins.
-SPELLINGS = {
-    "ap": "bssid bsid apbssid wifibssid apmac apmacaddress macaddressofap wifimac ap macaddress macaddr mac "
-    "macid accesspoint apid wifiid wap apname address",
-    "rssi": "rssi rss wifirssi wifirss signalstrength signallevel strength signal dbm rssivalue rssvalue "
-    "rssilevel receivedsignalstrength power pwr level",
-    "ssid": "ssid essid wifissid networkname wifiname network",
-    "frequency": "frequency freq primaryfrequency wififrequency channelfrequency",
-    "scan": "scan scanid scanno scannumber scannum scanindex scanidx scancount sampleid sample sampleno "
-    "samplenumber fingerprintid fingerprint measurementid measurement filename file sourcefile",
-    "id": "id count counter round iteration seq",
-    "time": "timestamp scantime scantimestamp datetime time devicetime unixtime epoch utc timeutc firstseen "
-    "systemtime currenttime recordedat createdat ts t",
-    "date": "date",
-    "uptime": "uptime elapsed elapsedtime secondselapsed elapsedrealtime",
-    "last_seen": "lastseen lastseentimestamp lastseentime lastheard",
-    "age": "age",
-    "device": "device deviceid devicename phoneid phone devicemodel phonemodel model deviceserialnumber",
-    "trajectory": "trajectory trajectoryid walk walkid track trackid trace traceid pathid path route",
-    "x": "x xcoordinate xcoord coordx coordinatex posx xpos positionx xposition locx locationx refx easting",
-    "y": "y ycoordinate ycoord coordy coordinatey posy ypos positiony yposition locy locationy refy northing",
-    "longitude": "longitude lon lng long currentlongitude gpslongitude",
-    "latitude": "latitude lat currentlatitude gpslatitude",
-    "floor": "floor floorid floornumber floorno floorlevel floorname storey",
-    "z": "z zcoordinate zcoord coordz posz",
-    "place": "place placename room roomname roomid location locationname locationid point pointname pointid "
-    "referencepoint rp rpid mark waypoint label zone area position cell",
-    "type": "type",
-}
-_ROLES = {name: (role, rank) for role, names in SPELLINGS.items() for rank, name in enumerate(names.split())}
-_UNIT = re.compile(
-    r"(?:in)?(?:dbm?|[mg]hz|[mun]?s|sec|seconds|millis|micros|nanos|m|meters|metres|deg|degrees)$"
-)
-_NUMBERED = re.compile(r"(?<![a-z])(?:w?ap|mac|bssid|wifi|rssi?|router|beacon|access ?point)[ _#-]?\d+", re.I)
-_LEVEL_SUFFIX = re.compile(r"(?<=\d)[ _-]*(?:rssi?|level|signal)?[ _]*(?:[(\[]?dbm[)\]]?)?$", re.I)
-_OTHER_MEASURE = re.compile(
-    r"(?<![a-z])(?:rtt|ftm|tof|range|dist|freq|chan|std|var|snr|noise|n?los\b|mag|acc|gyr|ori|azim|pitch|roll|yaw|"
-    r"head|angle|rot|alt|rsr[pq]|ssid\b|name\b|age\b|time|[xyz](?![a-z]))",
-    re.I,
-)
 
 
 @dataclass
@@ -81,41 +38,10 @@ class Columns:
         for axis, other in ("xy", "yx"):
             if axis in roles and other not in roles:
                 raise report.error(
-                    f"column {shown(self.headers[roles[axis]])} has no partner. Name it with --columns {other}=HEADER."
+                    f"column {shown(self.headers[roles[axis]])} has no {other} beside it. "
+                    f"Name that with --columns {other}=HEADER."
                 )
         return says_degrees
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).lower())
-
-
-@lru_cache(maxsize=4096)
-def role_of(header: str) -> tuple[str, int] | None:
-    """The role that a header names, and its rank among the role's spellings."""
-    name = _plain(re.sub(r"[(\[][^(\[]*[)\]]\s*$", "", header[:80]))
-    if name in _ROLES:
-        return _ROLES[name]
-    return next(
-        (_ROLES[name[:i]] for i in range(len(name), 0, -1) if name[:i] in _ROLES and _UNIT.match(name, i)),
-        None,
-    )
-
-
-@lru_cache(maxsize=4096)
-def ap_of(header: str) -> tuple[str, str | None] | None:
-    """The AP and SSID in a wide table's header, unless the column holds something other than levels."""
-    if len(header) > 200:
-        return None
-    if mac := find_mac(header):
-        ssid = re.fullmatch(r"\s*\((.*)\)", header[mac.end() :])
-        if ssid and not _OTHER_MEASURE.fullmatch(ssid[1]) and ssid[1].lower() != "dbm":
-            return ap_key(mac[0]), ssid[1].strip() or None
-        words = re.findall("[a-z]+", header.replace(mac[0], " ").lower())
-        return None if any(_OTHER_MEASURE.fullmatch(word) for word in words) else (ap_key(mac[0]), None)
-    if _NUMBERED.search(header) and not _OTHER_MEASURE.search(header):
-        return _LEVEL_SUFFIX.sub("", header), None
-    return None
 
 
 def find_columns(headers: list[str], sample: list[list[str]], report: Report) -> Columns:
@@ -140,12 +66,12 @@ def named_columns(headers: list[str], sample: list[list[str]], report: Report) -
     """The roles that the user and the headers give. The RSS is chosen later, by its values too."""
     columns = Columns(headers)
     _apply_option(columns, report)
-    ranked = sorted((role, index) for index in columns.unused() if (role := role_of(headers[index])))
+    ranked = sorted((found, index) for index in columns.unused() if (found := role_of(headers[index])))
     for (role, _), index in ranked:
         if role == "rssi":
             continue
         chosen = columns.roles.setdefault(role, index)
-        is_twin = chosen != index and _plain(headers[chosen]) == _plain(headers[index])
+        is_twin = chosen != index and plain(headers[chosen]) == plain(headers[index])
         if is_twin and any(row[chosen] != row[index] for row in sample):
             raise report.error(
                 f"columns {chosen + 1} and {index + 1} are both called {shown(headers[index])}. "
@@ -159,16 +85,16 @@ def _apply_option(columns: Columns, report: Report) -> None:
     if not any("=" in item for item in items):
         return  # Names in order have already taken the header's place.
     indexes = {str(i + 1): i for i in range(len(columns.headers))}
-    indexes |= {_plain(header): i for i, header in enumerate(columns.headers)}
+    indexes |= {plain(header): i for i, header in enumerate(columns.headers)}
     levels = []
     for item in items:
         name, _, header = item.partition("=")
-        if _plain(header) not in indexes:
+        if plain(header) not in indexes:
             raise report.error(
                 f"--columns {item}: no such column. The header has {listed(columns.headers, 12)}."
             )
-        index, role = indexes[_plain(header)], role_of(name)
-        if _plain(name) == "ignore":
+        index, role = indexes[plain(header)], role_of(name)
+        if plain(name) == "ignore":
             columns.ignored.add(index)
         elif role is None:
             raise report.error(
@@ -197,7 +123,7 @@ def _level_headers(columns: Columns) -> list[int]:
 
 def _unknown(columns: Columns) -> list[int]:
     headers = columns.headers
-    return [i for i in columns.unused() if not role_of(headers[i]) and not _OTHER_MEASURE.search(headers[i])]
+    return [i for i in columns.unused() if not role_of(headers[i]) and not OTHER_MEASURE.search(headers[i])]
 
 
 def _choose_rssi(columns: Columns, sample: list[list[str]], report: Report) -> None:
@@ -245,9 +171,9 @@ def _choose_aps(
 def _choose_floor(columns: Columns, sample: list[list[str]], report: Report) -> None:
     """Without a floor column, `level` or `z` is the floor if it holds whole numbers."""
     z = columns.roles.pop("z", None)
-    levels = [index for index in columns.unused() if _plain(columns.headers[index]) == "level"]
-    for index in [] if "floor" in columns.roles else levels + [z] * (z is not None):
-        assert index is not None
+    levels = [index for index in columns.unused() if plain(columns.headers[index]) == "level"]
+    candidates = levels if z is None else [*levels, z]
+    for index in [] if "floor" in columns.roles else candidates:
         if all(-10 < (floor_number(row[index]) or 0) < 200 for row in sample):
             columns.roles.setdefault("floor", index)
         elif index == z and len({row[index] for row in sample}) > 1:

@@ -11,7 +11,7 @@ from radiomap.readers.text import Text
 MAX_DOCUMENT_BYTES = 64 << 20
 # A bracket in the first column starts afresh, so that a damaged value spoils only itself.
 _START = re.compile(r"\n(?<![,\[]\n)(?<![,\[]\r\n)(?=[\[{])")
-_GAP = re.compile(r"(?:\s|```\w*)*")
+_GAP = re.compile(r"(?:\s+|(?:```|//|#).*)*+")
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -68,17 +68,12 @@ class Draft:
                 self.report.dropped[flag.name] += int((flag & keep).sum())
                 keep &= ~flag
             readings = readings.filter(keep)
-        types = {
-            name: READING_SCHEMA[name]
-            for name in ("scan", "ap", "ssid", "rss_dbm")
-            if name in readings.columns
-        }
-        return readings.cast(types)  # type: ignore[arg-type]
+        compact = [name for name in ("scan", "ap", "ssid", "rss_dbm") if name in readings.columns]
+        return readings.with_columns(pl.col(name).cast(READING_SCHEMA[name]) for name in compact)
 
     def finish(self, content_hash: str) -> Log:
         if not any(len(pieces) for pieces in self._pieces):
-            skipped = f" {self.report.all_notices()[0]}" if self.report.bad_rows else ""
-            raise self.report.error(f"it holds no Wi-Fi scans.{skipped}")
+            raise self.report.error(" ".join(["it holds no Wi-Fi scans.", *self.report.all_notices()[:1]]))
         table, rows = self._scans()
         table, in_degrees = apply_labels(table, self.labels, self.report, content_hash)
         table, rows = _in_walking_order(table, rows)
@@ -156,9 +151,9 @@ class Draft:
             )
         if (repeats := int(table["is_repeat"].sum())) >= max(3, 0.3 * len(table)):
             self.report.notices.append(
-                f"{repeats:,} of {len(table):,} scans repeat the one before, so the phone looks throttled. From "
-                "Android 10, turn off Settings > Developer options > Wi-Fi scan throttling; on Android 9, "
-                "wait 30 s between scans."
+                f"{repeats:,} of {len(table):,} scans repeat the one before: the phone looks throttled. "
+                "From Android 10, turn off Settings > Developer options > Wi-Fi scan throttling; "
+                "on Android 9, wait 30 s between scans."
             )
         return table
 

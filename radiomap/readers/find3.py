@@ -18,7 +18,10 @@ def read(text: Text, draft: Draft) -> None:
     families: set[str] = set()
     count = 0
     for values in read_documents(text):
-        scans, keys, aps, levels = [], [], [], []
+        scans: list[tuple[int, str | None, str, str]] = []
+        aps: list[str] = []
+        levels: list[str] = []
+        keys = []
         for line, post in _posts(values):
             wifi = _wifi(post)
             if wifi is None:

@@ -42,13 +42,13 @@ def read(text: Text, draft: Draft) -> None:
 
 
 def _wifi_fields(line: str) -> list[str]:
-    """Versions before 2.1 write no frequency."""
+    """Early versions write no frequency."""
     has_frequency = not any(is_mac(field) for field in line.rstrip("; \r").split(";")[-2:])
     return ["", "time", "last_seen", "ssid", "ap", *["frequency"] * has_frequency, "rssi"]
 
 
 def _with_ages(rows: pl.DataFrame) -> pl.DataFrame:
-    """The app's clock starts with the log and the radio's at boot. The freshest reading ties them together."""
+    """The app's clock starts with the log and the radio's at boot; the freshest reading links them."""
     lead_ms = pl.col("heard_uptime_ms") - pl.col("uptime_ms")
     return rows.with_columns(age_ms=lead_ms.max() - lead_ms).drop("heard_uptime_ms")
 

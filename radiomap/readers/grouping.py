@@ -1,6 +1,6 @@
 """Which rows of a long table make one scan."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -17,6 +17,8 @@ class Grouping:
     description: str
     at_repeat: bool = False
     at_marker: bool = False
+    at_change: bool = False
+    """Whether a change in `keys` is a break, as it also is with the other two."""
     at_pause: str | None = None
     """The column of times, if a pause in it is a break."""
     last_heard: str | None = None
@@ -30,7 +32,7 @@ class Grouping:
         if self.last_heard and "heard_ms" not in rows.columns and "heard_uptime_ms" not in rows.columns:
             name = "heard_ms" if self.last_heard == "time_ms" else "heard_uptime_ms"
             rows = rows.with_columns(pl.col(self.last_heard).alias(name))
-        if not (self.at_repeat or self.at_marker) or rows.is_empty():
+        if not (self.at_repeat or self.at_marker or self.at_change) or rows.is_empty():
             return rows, self.keys
         numbers = []
         for is_break, ap in zip(self._breaks(rows).to_list(), rows["ap"].to_list(), strict=True):
@@ -53,10 +55,9 @@ class Grouping:
 def find_grouping(rows: pl.DataFrame, is_whole_log: bool) -> Grouping:
     """Judge by the first rows. A scan hears each AP once, so the right keys leave few APs doubled."""
     labels = [name for name in LABELS if name in rows.columns]
-    rows = rows.head(20_000) if not is_whole_log or "name" in rows.columns else rows
     time = next((name for name in ("time_ms", "uptime_ms") if _has(rows, name)), None)
     if _has(rows, "name"):
-        return _by_id(rows, labels, time)
+        return _by_id(rows.head(20_000) if time else rows, labels, time)
     if time and _times_are_per_row(rows, time, labels):
         if _goes_back_and_forth(rows[time]):
             return Grouping(
@@ -76,23 +77,42 @@ def find_grouping(rows: pl.DataFrame, is_whole_log: bool) -> Grouping:
 def _by_id(rows: pl.DataFrame, labels: list[str], time: str | None) -> Grouping:
     """The labels are keys too, since many collectors count from 1 again at each point."""
     keys = ["name", *labels]
-    if time and rows.n_unique([*keys, time]) > rows.n_unique(keys):
-        if not _times_are_per_row(rows, time, labels):
-            if _doubles(rows, keys) > 0.1 * len(rows):
-                return _unless_doubled(rows, [*keys, time], "by id and time")
-        elif _goes_back_and_forth(rows[time]):
-            grouping = _unless_doubled(rows, keys, "by id; times say when each AP was heard")
-            grouping.last_heard = time
-            return grouping
+    if time and rows.n_unique([*keys, time]) == rows.n_unique(keys):
+        return _unless_doubled(rows, [*keys, time], "by id")
+    if time and not _times_are_per_row(rows, time, labels):
+        if _doubles(rows, keys) - _doubles(rows, [*keys, time]) > 1:
+            return _unless_doubled(rows, [*keys, time], "by id and time")
+    elif time and _goes_back_and_forth(rows[time]):
+        return replace(
+            _unless_doubled(rows, keys, "by id; times say when each AP was heard"), last_heard=time
+        )
     return _unless_doubled(rows, keys, "by id")
 
 
 def _unless_doubled(rows: pl.DataFrame, keys: list[str], description: str) -> Grouping:
     doubles = _doubles(rows, keys)
     # A row that is merely written twice is no sign of a second scan.
-    if doubles >= 4 and doubles - _doubles(rows, [*keys, "rss_dbm"]) > max(3, 0.1 * len(rows)):
+    if doubles < 4 or (doubles := doubles - _doubles(rows, [*keys, "rss_dbm"])) < 4:
+        return Grouping(keys, description)
+    runs = rows.with_columns(key=pl.struct(keys).rle_id())
+    if runs["key"][-1] < len(rows) / 2 and _doubles(runs, ["key"]) < doubles / 2:
+        return Grouping(keys, f"{description}, which some later scans use again", at_change=True)
+    if doubles > 0.1 * len(rows):
         return Grouping(keys, f"{description}, and until an AP repeats", at_repeat=True)
     return Grouping(keys, description)
+
+
+def sparse_column(rows: pl.DataFrame) -> str | None:
+    """A column that is filled in only on the first row of each scan, as people lay tables out by hand."""
+    for name in ("name", "time_ms", "uptime_ms", "x", "place"):
+        if name in rows.columns and rows[name].null_count() > len(rows) / 2:
+            is_filled = rows[name].is_not_null()
+            if is_filled[0] and not (is_filled & is_filled.shift()).any() and rows["ap"].n_unique() > 1:
+                is_one_reading = (
+                    "name" in rows.columns and name != "name" and rows["name"][0] != rows["name"][1]
+                )
+                return None if is_one_reading else name
+    return None
 
 
 def _has(rows: pl.DataFrame, name: str) -> bool:
@@ -125,4 +145,5 @@ def _times_are_per_row(rows: pl.DataFrame, time: str, labels: list[str]) -> bool
 
 def _goes_back_and_forth(times: pl.Series) -> bool:
     steps = times.diff()
-    return min((steps > 0).sum(), (steps < 0).sum()) > 0.1 * (steps != 0).sum()
+    forth, back = int((steps > 0).sum()), int((steps < 0).sum())
+    return min(forth, back) > 0.1 * (forth + back)

@@ -5,12 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from radiomap.readers.cells import MAX_COLUMNS, SEPARATORS, split_row
-from radiomap.readers.columns import ap_of, role_of
+from radiomap.readers.names import ap_of, role_of
 from radiomap.readers.report import shown
 from radiomap.readers.text import Text
 from radiomap.readers.values import unguarded
 
 _LEVEL = re.compile(r"[\s'\"]*[-\u2212]\d\d+([.,]\d+)?\s*(dbm)?[\s\"]*", re.I)
+_UNITS = re.compile(r"\D*\b(dBm|MHz)\b\D*|(\W|\b(m|s|ms|kg|deg|text|units?)\b)+", re.I)
 _SAMPLE_ROWS = 50
 
 
@@ -37,8 +38,8 @@ def find_header(text: Text, names: str | None = None) -> Header:
         separator = separator_of(text.head)
     cells = names.split(",") if names else split_row([text.head[(line or 1) - 1]], separator)[0]
     line = line or 0
-    if line and re.fullmatch(r"\D*\b(dBm|MHz|m|ms|units?)\b\D*", "".join(text.head[line : line + 1])):
-        line += 1  # A row of units.
+    if line and _UNITS.fullmatch("".join(text.head[line : line + 1])):
+        line += 1
     rows = [split_row([row], separator)[0] for row in text.head[line:][:_SAMPLE_ROWS] if row.strip()]
     headers = _as_wide_as([unguarded(cell.strip()) for cell in cells], rows)
     if len(headers) > MAX_COLUMNS:
@@ -66,12 +67,19 @@ def _best_line(lines: list[str]) -> tuple[int | None, str]:
                 return found
             continue
         for mark, cells in splits.items():
-            known = sum(bool(role_of(cell.strip()) or ap_of(cell.strip())) for cell in cells[:100])
-            if known > best[0] and not (mark == " " and known < len(cells) / 3):
-                best = (known, number, mark)
+            weights = [weight for cell in cells[:100] if (weight := _weight(cell.strip()))]
+            is_prose = mark == " " and len(weights) < len(cells[:100]) / 2
+            if len(weights) > 1 and sum(weights) > best[0] and not is_prose:
+                best = (sum(weights), number, mark)
     if best[1] is None and (found := _unknown_header(lines, 2)):
         return found
     return best[1:]
+
+
+def _weight(name: str) -> int:
+    """A title may name a room and a floor; only a header names the APs."""
+    role = role_of(name)
+    return 5 if (role and role[0] in ("ap", "rssi")) else 1 if role else 2 * bool(ap_of(name))
 
 
 def _unknown_header(lines: list[str], row_line: int) -> tuple[int, str] | None:

@@ -8,11 +8,12 @@ from pathlib import Path
 import polars as pl
 
 from radiomap.readers.cells import Shape, read_cells
-from radiomap.readers.columns import named_columns, role_of
+from radiomap.readers.columns import named_columns
 from radiomap.readers.header import find_header
+from radiomap.readers.names import role_of
 from radiomap.readers.report import Report, counted, listed
 from radiomap.readers.rows import RowParser
-from radiomap.readers.text import open_text
+from radiomap.readers.text import STREAM_NAME, open_text
 from radiomap.readers.values import label
 
 
@@ -54,10 +55,9 @@ def apply_labels(
     x, y = options.at or (None, None)
     table = _with_given(table, report, x=x, y=y, floor=options.floor)
     table = _with_given(table, report, device=options.device, trajectory=options.trajectory)
+    for name in ("place", "device", "trajectory"):
+        _notice_lookalikes(table[name], report)
     return _in_frame(table, says_degrees and not options.at, report)
-
-
-STREAM_NAME = "standard input"
 
 
 def _stem(name: str) -> str:
@@ -72,6 +72,16 @@ def _with_given(table: pl.DataFrame, report: Report, **values: str | float | Non
             given = label(value) if isinstance(value, str) else value
             table = table.with_columns(pl.lit(given, table.schema[name]).alias(name))
     return table
+
+
+def _notice_lookalikes(names: pl.Series, report: Report) -> None:
+    if names.null_count() < len(names):
+        distinct = names.drop_nulls().unique().sort()
+        is_alike = distinct.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".").is_duplicated()
+        if is_alike.any():
+            report.notices.append(
+                f"Each of {listed(distinct.filter(is_alike).to_list())} is a {names.name} of its own."
+            )
 
 
 def _read_table(path: Path, key: str, log_report: Report) -> tuple[pl.DataFrame, bool]:

@@ -37,7 +37,7 @@ def find_fills(values: pl.Series, report: Report, is_wide: bool) -> list[float]:
     )
     # A phone held against an AP does report 0, but seldom.
     zeros, levels = (values == 0).sum(), values.is_between(WEAKEST_DBM, 0, "right").sum()
-    return [*([] if fill is None else [fill]), *([0.0] if zeros > 0.02 * levels else [])]
+    return [*([] if fill is None else [fill]), *([0.0] if zeros > levels / 50 else [])]
 
 
 def _weak_fill(values: pl.Series, report: Report, is_wide: bool) -> float | None:

@@ -10,8 +10,7 @@ def fields(lines: pl.DataFrame, separator: str, names: list[str], report: Report
 
     These apps do not escape network names, so `ssid` takes whatever the fields around it leave.
     """
-    parts = pl.col("text").str.strip_chars(f"{separator} \r").str.split(separator)
-    lines = lines.with_columns(parts=parts)
+    lines = lines.with_columns(parts=pl.col("text").str.strip_chars(f"{separator} \r").str.split(separator))
     short = lines.filter(pl.col("parts").list.len() < len(names))
     if len(short):
         lines = report.without(lines, [fault(short["line"], short["text"], None, "has too few fields")])

@@ -1,5 +1,6 @@
 """What a reader tells the user: how it read the log, what it left out, and why it stopped."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from radiomap.errors import LogError
 from radiomap.read_options import ReadOptions
 
 LISTED_BAD_ROWS = 20
+_STUMP = re.compile(r'"?(-?|-?\d[\d.,:/ T+-]*d?|[0-9a-f]{1,2}([:-][0-9a-f]{0,2})*)', re.IGNORECASE)
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Report:
     """How many lines held neither data nor a fault."""
     open_line: int | None = None
     """The last line, if it has no line end: a fault there means that the log was cut off."""
+    open_text: str = ""
     may_skip: bool = True
     """Whether `--skip-bad-rows` applies. It does not to the files that label a log."""
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
@@ -32,10 +35,10 @@ class Report:
     def error(self, cause: str) -> LogError:
         return LogError(f"{self.name}: {cause}")
 
-    def reject(self, line: int, cause: str, column: str | None = None) -> None:
+    def reject(self, line: int, cause: str, column: str | None = None, may_be_cut: bool = False) -> None:
         """Stop at a bad row, unless the user asked to go on or the log was cut off there."""
         where = f"line {line}" + (f", column {column}" if column else "")
-        if line == self.open_line:
+        if may_be_cut and line == self.open_line:
             self.notices.append(f"The last line ({line}) is cut off and was left out.")
         elif not self.may_skip:
             raise self.error(f"{where}: {cause}.")
@@ -52,8 +55,16 @@ class Report:
             return rows
         found = pl.concat(faults).unique("line", keep="first").sort("line")
         for line, column, value, cause in found.iter_rows():
-            self.reject(line, f"{shown(value)} {cause}", column)
+            is_stump = line == self.open_line and self._ends_with_stump(value or "")
+            self.reject(line, f"{shown(value)} {cause}", column, may_be_cut=column is None or is_stump)
         return rows.filter(~pl.col("line").is_in(found["line"].implode()))
+
+    def _ends_with_stump(self, value: str) -> bool:
+        """Whether the last line ends with the beginning of a number, a time or an address."""
+        last = self.open_text.rstrip("\r")
+        return bool(_STUMP.fullmatch(value.strip())) and (
+            last.endswith(value) if value else last[-1:] in ",;\t| "
+        )
 
     def all_notices(self) -> list[str]:
         unlisted = self.bad_row_count - len(self.bad_rows)

@@ -1,5 +1,6 @@
 """Cells of text become checked values. Every format passes through here."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -15,6 +16,8 @@ _FARTHEST = 1e9
 # Text that needs no cleaning.
 _PLAIN = r"^[[:alnum:]]([ -~]*[!-~])?$"
 _PLAIN_MAC = r"^[0-9a-f]{2}(:[0-9a-f]{2}){5}$"
+# Cut short, mistyped, or turned into a number by a spreadsheet.
+_BROKEN_MAC = re.compile(r"^[0-9a-f]{2}([:-])\w\w(\1|$)|^[0-9a-f]{1,2}:\w?$|(:[^:]*){3}|\dE\+\d", re.I)
 
 
 @dataclass
@@ -45,9 +48,9 @@ class RowParser:
                 parsed.append(values)
         rows = pl.DataFrame(parsed)
         rows = self.report.without(rows, faults + self._row_faults(rows, cells))
-        whole = {name: pl.Int64 for name in rows.columns if name.endswith("_ms")}
-        whole |= {name: pl.Int32 for name in ("floor", "frequency_mhz") if name in rows.columns}  # type: ignore[misc]
-        return rows.cast(whole, strict=False)  # type: ignore[arg-type]
+        return rows.with_columns(
+            pl.col("^.*_ms$").cast(pl.Int64, strict=False), pl.col("^(floor|frequency_mhz)$").cast(pl.Int32)
+        )
 
     def _column(self, role: str, cells: pl.DataFrame) -> tuple[pl.Series, str]:
         """The values, with NaN for the unreadable ones, and what is wrong with those."""
@@ -57,9 +60,9 @@ class RowParser:
                 return self._times(role, cells)
             case "ap":
                 return self._texts(column.cast(pl.Categorical), _ap, _PLAIN_MAC), ""
-            case "scan" | "ssid":
-                return self._texts(column, trimmed).alias("name" if role == "scan" else role), ""
-            case "device" | "trajectory" | "place":
+            case "scan":
+                return self._texts(column, trimmed).alias("name"), ""
+            case "device" | "trajectory" | "place" | "ssid":
                 return self._texts(column, label), ""
             case "floor":
                 return each_distinct(
@@ -68,7 +71,7 @@ class RowParser:
             case "rssi":
                 return self._levels(column), "is not a level in dBm"
             case "frequency":
-                return _megahertz(numbers(column, self.separator)), "is not a frequency"
+                return _megahertz(numbers(column, ";")), "is not a frequency"
             case "age":
                 unit = "ms" if "ms" in self.headers.get("age", "ms").lower() else "s"
                 return (numbers(column, self.separator) * UNITS_MS[unit]).round().alias(
@@ -116,7 +119,10 @@ class RowParser:
         checks = []
         if "x" in rows.columns and (rows["x"].has_nulls() or rows["y"].has_nulls()):
             x, y = rows["x"].is_null(), rows["y"].is_null()
-            checks += [(x & ~y, "x", "stands beside a y"), (y & ~x, "y", "stands beside an x")]
+            checks += [
+                (x & ~y, "x", "leaves the y beside it without an x"),
+                (y & ~x, "y", "leaves the x beside it without a y"),
+            ]
         if "ap" in rows.columns:
             ap, rss = rows["ap"], rows["rss_dbm"]
             if ap.has_nulls():
@@ -136,7 +142,7 @@ class RowParser:
         names = distinct.filter(~distinct.str.contains(_PLAIN_MAC)).to_list()
         if self.has_macs is None and len(aps):
             self.has_macs = not names or aps.is_in(names).sum() < len(aps) / 2
-        return [name for name in names if self.has_macs and _is_broken_mac(name)]
+        return [name for name in names if self.has_macs and _BROKEN_MAC.search(name)]
 
     def _fault(self, cells: pl.DataFrame, is_bad: pl.Series, role: str, cause: str) -> pl.DataFrame:
         bad = cells.filter(is_bad)
@@ -154,12 +160,8 @@ def _distinct(column: pl.Series) -> pl.Series:
 
 
 def _ap(text: str) -> str | None:
-    key = ap_key(text)
+    key = ap_key(text.replace("\0", ""))
     return None if key.lower() in BLANKS else key
-
-
-def _is_broken_mac(name: str) -> bool:
-    return name[2:3] in (":", "-") and name[5:6] in ("", name[2]) or name.count(":") > 2 or "E+" in name
 
 
 def _megahertz(values: pl.Series) -> pl.Series:

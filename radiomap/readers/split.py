@@ -6,10 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from radiomap.readers.cells import Shape, read_cells, split_row
-from radiomap.readers.columns import Columns, role_of
+from radiomap.readers.columns import Columns
 from radiomap.readers.draft import Draft
 from radiomap.readers.files import split_companion
 from radiomap.readers.header import separator_of
+from radiomap.readers.names import role_of
 from radiomap.readers.report import Report, counted
 from radiomap.readers.table import read_frames
 from radiomap.readers.text import Text, open_text

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain, islice
 
 import polars as pl
 
+from radiomap.addresses import is_mac
 from radiomap.readers.cells import Shape, read_cells
 from radiomap.readers.columns import Columns, find_columns
 from radiomap.readers.draft import Draft
-from radiomap.readers.grouping import LABELS, Grouping, find_grouping
-from radiomap.readers.header import find_header
-from radiomap.readers.report import Report, counted, listed
+from radiomap.readers.grouping import LABELS, Grouping, find_grouping, sparse_column
+from radiomap.readers.header import Header, find_header
+from radiomap.readers.names import plain
+from radiomap.readers.report import Report, counted, fault, listed
 from radiomap.readers.rows import RowParser
 from radiomap.readers.text import Text
 from radiomap.readers.wide import WideLevels
@@ -20,27 +23,37 @@ from radiomap.readers.wide import WideLevels
 # The headers that give each app away.
 _APPS = {
     "wigle": {"firstseen", "authmode", "currentlatitude"},
-    "wifianalyzer": {"time stamp", "strength", "primary frequency"},
+    "wifianalyzer": {"timestamp", "strength", "primaryfrequency"},
     "network-survey": {"devicetime", "signalstrength"},
-    "sensor-logger": {"seconds_elapsed", "level"},
+    "sensor-logger": {"secondselapsed", "level"},
 }
+_KEY_ROLES = {"name": "scan", "time_ms": "time", "uptime_ms": "time"}
+_OTHER_RADIO = r"(?i)^\s*(bt|ble|bluetooth|i?beacon|cell|gsm|w?cdma|umts|lte|nr)\s*$"
 
 
 def read(text: Text, draft: Draft) -> None:
-    report, option = text.report, text.report.options.columns
+    option = text.report.options.columns
     header = find_header(text, option if option and "=" not in option else None)
-    columns = find_columns(header.names, header.sample, report)
+    columns = find_columns(header.names, header.sample, text.report)
     if draft.reader == "table":
-        names = {name.lower() for name in header.names}
+        names = set(map(plain, header.names))
         draft.reader = next((app for app, signs in _APPS.items() if signs <= names), "table")
-    needed = (
-        max(index for role, index in columns.roles.items() if role != "ssid") + 1 if not columns.aps else None
-    )
-    shape = Shape(header.separator, len(header.names), header.line, needed, columns.roles.get("ssid"))
-    with closing(_ahead(read_cells(text, shape), text)) as frames:
-        read_frames(frames, columns, header.separator, draft)
-    if draft.reader == "wigle" and (model := re.search(r"model=([^,;\t\"]+)", text.head[0])):
+    if draft.reader == "wigle" and (
+        model := re.search(r'model=([^,;\t"\n]+)', "\n".join(text.head[: header.line]), re.I)
+    ):
         draft.labels.device = model[1]
+    with closing(_ahead(read_cells(text, _shape(header, columns)), text)) as frames:
+        read_frames(frames, columns, header.separator, draft)
+
+
+def _shape(header: Header, columns: Columns) -> Shape:
+    shape, roles = Shape(header.separator, len(header.names), header.line), columns.roles
+    if columns.aps:
+        return shape
+    ssid = roles.get("ssid")
+    later = [roles[role] for role in ("ap", "rssi") if ssid is not None and roles[role] > ssid]
+    needed = max(index for role, index in roles.items() if role != "ssid") + 1
+    return replace(shape, needed=needed, ssid=ssid, anchor=min(later, default=None))
 
 
 def _ahead(frames: Iterator[pl.DataFrame], text: Text) -> Generator[pl.DataFrame, None, None]:
@@ -60,7 +73,7 @@ def _ahead(frames: Iterator[pl.DataFrame], text: Text) -> Generator[pl.DataFrame
 def read_frames(
     frames: Iterator[pl.DataFrame], columns: Columns, separator: str | None, draft: Draft
 ) -> None:
-    """Read frames of cells as `read_cells` gives them. `separator` is None for rows that were never a file."""
+    """Read frames as `read_cells` gives them. `separator` is None for rows that were never a file."""
     report = draft.report
     frames = (rows for cells in frames if len(rows := _data_rows(cells, columns, report)))
     first = list(islice(frames, 2))
@@ -77,7 +90,7 @@ def read_frames(
             draft.add(*levels.read(cells, parser.parse(_by_role(cells, columns))), ["line"], None)
     else:
         _read_long(
-            (parser.parse(_by_role(cells, columns)) for cells in chain(first, frames)),
+            (_by_role(cells, columns) for cells in chain(first, frames)),
             len(first) == 1,
             parser,
             draft,
@@ -85,44 +98,58 @@ def read_frames(
 
 
 def _read_long(frames: Iterator[pl.DataFrame], is_one_frame: bool, parser: RowParser, draft: Draft) -> None:
-    grouping = None
-    for rows in frames:
-        if grouping is None and len(rows):
-            if draft.reader == "wigle":
-                grouping = Grouping(["time_ms", *LABELS], "by time")
-            else:
-                grouping = find_grouping(rows, is_one_frame)
-            draft.report.understood.append(f"Scans: rows taken together {grouping.description}")
-        if grouping:
-            draft.add_rows(*grouping.apply(rows), parser.fills_dbm)
+    grouping, report = None, draft.report
+    for rows in (rows for cells in frames if len(rows := parser.parse(cells))):
+        if grouping is None:
+            if name := sparse_column(rows):
+                raise report.error(
+                    f"{_header(name, parser)} is given only on the first row of each scan. Fill it down."
+                )
+            is_wigle = draft.reader == "wigle"
+            keys = [key for key in ("time_ms", *LABELS) if key in rows.columns]
+            grouping = Grouping(keys, "by time") if is_wigle else find_grouping(rows, is_one_frame)
+            report.understood.append(f"Scans: rows taken together {grouping.description}")
+        if (key := next(iter(grouping.keys), None)) in _KEY_ROLES and len(
+            lost := rows.filter(pl.col(key).is_null())
+        ):
+            rows = report.without(
+                rows, [fault(lost["line"], lost[key], _header(key, parser), "leaves its scan unknown")]
+            )
+        draft.add_rows(*grouping.apply(rows), parser.fills_dbm)
+
+
+def _header(name: str, parser: RowParser) -> str:
+    return parser.headers.get(_KEY_ROLES.get(name, name), name)
 
 
 def _data_rows(cells: pl.DataFrame, columns: Columns, report: Report) -> pl.DataFrame:
-    """Without the header's repeats, empty rows, markers that a spreadsheet padded, and other radios."""
+    """Without the header's repeats, empty rows, markers, totals and the readings of other radios."""
     index = columns.roles.get("rssi", next(iter(columns.aps), 0))
-    anchor = cells[str(index)]
-    if anchor.cast(pl.Float32, strict=False).has_nulls():
-        first, others = pl.col("0").str.strip_chars(), pl.exclude("0", "line")
+    level, first = pl.col(str(index)).str.strip_chars(), pl.col("0").str.strip_chars()
+    if cells[str(index)].cast(pl.Float32, strict=False).has_nulls():
         is_bare = (
-            pl.all_horizontal(others.fill_null("").str.strip_chars() == "")
+            pl.all_horizontal(pl.exclude("0", "line").str.strip_chars().fill_null("") == "")
             if cells.width > 2
             else pl.lit(True)
         )
-        is_named = columns.roles.get("scan") == 0 or 0 in columns.aps
-        is_marker = is_bare & first.str.contains(r"^[-=*#]{2}|^#" if is_named else r"^[-=*#]{2}|^[^-\d]")
-        is_header = pl.col(anchor.name).str.strip_chars().eq(columns.headers[index]) & ~pl.col(
-            anchor.name
-        ).str.contains(r"^\d+$")
+        is_named = columns.roles.get("scan") == 0 or 0 in columns.aps  # Then a name alone is an empty scan.
+        is_marker = is_bare & first.str.contains(r"^[-=*]{2}|^#" if is_named else r"^[-=*]{2}|^[^-\d]")
+        is_header = (level == columns.headers[index]) & level.str.contains(r"\D")
         is_empty = is_bare & (first.fill_null("") == "")
-        flags = cells.select(marker=is_marker.fill_null(False), other=(is_header | is_empty).fill_null(False))
+        flags = cells.select(marker=is_marker, other=is_header | is_empty).fill_null(False)
         report.markers += int(flags["marker"].sum())
         cells = cells.filter(~(flags["marker"] | flags["other"]))
+    if (
+        len(cells) > 1
+        and re.fullmatch(r"(grand )?total:?", cells["0"][-1] or "", re.I)
+        and not any(is_mac(cell or "") for cell in cells.row(-1)[:-1])
+    ):
+        report.notices.append(f"Passed over the totals on line {cells['line'][-1]}.")
+        cells = cells[:-1]
     if "type" in columns.roles:
-        is_other = cells[str(columns.roles["type"])].str.contains(
-            r"(?i)^\s*(bt|ble|bluetooth|i?beacon|cell|gsm|w?cdma|umts|lte|nr)\s*$"
-        )
+        is_other = cells[str(columns.roles["type"])].str.contains(_OTHER_RADIO).fill_null(False)
         report.dropped["of radios other than Wi-Fi"] += int(is_other.sum())
-        cells = cells.filter(~is_other.fill_null(False))
+        cells = cells.filter(~is_other)
     return cells
 
 
@@ -141,19 +168,18 @@ def _settle_roles(columns: Columns, cells: pl.DataFrame, draft: Draft) -> None:
         roles["time"] = roles.pop("date")
     elif "date" in roles and not cells[str(roles["time"])].str.contains(r"^\s*\d\d?:\d\d").any():
         del roles["date"]
-    if (index := roles.pop("id", None)) is not None and "scan" not in roles:
-        # A bare `id` or `count` may number the rows or the APs. It numbers the scans if it keeps still.
-        ids = cells[str(index)]
-        if (
-            columns.headers[index].lower() == "id"
-            if columns.aps
-            else ids.rle_id()[-1] < len(ids) / 2 and ids.n_unique() > 1 and _differ(cells, index, roles["ap"])
-        ):
-            roles["scan"] = index
+    index = roles.pop("id", None)
+    if index is not None and "scan" not in roles and _numbers_scans(cells, index, columns):
+        roles["scan"] = index
 
 
-def _differ(cells: pl.DataFrame, index: int, ap: int) -> bool:
-    return cells.n_unique([str(index), str(ap)]) > cells[str(index)].n_unique()
+def _numbers_scans(cells: pl.DataFrame, index: int, columns: Columns) -> bool:
+    """A bare `id` or `count` may number the rows or the APs instead."""
+    if columns.aps:
+        return plain(columns.headers[index]) == "id"
+    ids = cells[str(index)]
+    keeps_still = 0 < ids.rle_id()[-1] < len(ids) / 2
+    return bool(keeps_still and cells.n_unique([ids.name, str(columns.roles["ap"])]) > ids.n_unique())
 
 
 def _by_role(cells: pl.DataFrame, columns: Columns) -> pl.DataFrame:

@@ -25,7 +25,8 @@ def read(text: Text, draft: Draft) -> None:
     text.report.understood.append("Clock: us since boot, when each AP was last heard")
     count = 0
     for values in read_documents(text):
-        results, places = [], []
+        results: list[dict[str, Any]] = []
+        places = []
         for line, value in values:
             if cause := _fault(value):
                 text.report.reject(line, cause)

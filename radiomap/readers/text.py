@@ -16,6 +16,7 @@ import polars as pl
 from radiomap.progress import Progress, silent
 from radiomap.readers.report import Report
 
+STREAM_NAME = "standard input"
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 256 << 10
 HEAD_LINES = 200
@@ -111,6 +112,7 @@ class Text:
             whole, data = data[:end], data[end:]
             count = whole.count(b"\n")
             if whole and not whole.endswith(b"\n"):
+                self.report.open_text = whole[whole.rfind(b"\n") + 1 :].decode()
                 self.report.open_line, whole, count = line + count, whole + b"\n", count + 1
             if whole:
                 yield Block(whole, line, count)
@@ -163,7 +165,7 @@ def open_text(source: Path | BinaryIO, report: Report, progress: Progress = sile
                 stream = stack.enter_context(source.open("rb"))
                 yield Text(_unpacked(stream, source.stat().st_size, report, progress), report, source)
             else:
-                stream = io.BufferedReader(source)  # type: ignore[type-var, assignment]
+                stream = io.BufferedReader(source)  # type: ignore[arg-type]
                 stack.callback(stream.detach)
                 yield Text(_unpacked(stream, 0, report, progress), report, None)
     except OSError as error:

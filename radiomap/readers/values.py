@@ -90,5 +90,5 @@ def unguarded(text: str) -> str:
 
 
 def label(text: str) -> str | None:
-    """macOS writes accents as separate characters; a room must not become two rooms."""
-    return trimmed(unicodedata.normalize("NFC", text))
+    """One spelling for text that looks the same. PostgreSQL cannot store a NUL."""
+    return trimmed(unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", ""))

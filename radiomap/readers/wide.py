@@ -21,6 +21,7 @@ class WideLevels:
             list(columns.aps.values()), {"ap": pl.String, "ssid": pl.String}, orient="row"
         )
         self.fills: list[float] = []
+        self.ends_row = list(columns.aps)[-1] == len(columns.headers) - 1
         self.is_settled = False
 
     def read(self, cells: pl.DataFrame, scans: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -30,6 +31,13 @@ class WideLevels:
         # One long column is much faster to work on than hundreds of short ones.
         texts = pl.concat([cells.get_column(name) for name in self.names], rechunk=True)
         values = numbers(texts, self.separator)
+        if (
+            len(cells)
+            and cells["line"][-1] == self.report.open_line
+            and self.ends_row
+            and -10 < (values[-1] or 0) < 0
+        ):
+            values = values.scatter(len(values) - 1, float("nan"))  # -6 is what is left of -67.
         if len(bad := values.is_nan().arg_true()):
             lines, headers = cells["line"].gather(bad % len(cells)), self.headers.gather(bad // len(cells))
             return self.read(
