@@ -122,13 +122,14 @@ def _mended(cells: list[str], line: int, shape: Shape, report: Report) -> list[s
     if not any(cell.strip() for cell in cells):
         return None
     if _is_marker(cells, shape.separator) and line != report.open_line:
-        report.markers += not cells[0].startswith("#")
+        report.markers += [] if cells[0].startswith("#") else [line]
         return None
     is_padded = not "".join(cells[shape.width :]).strip()
     if extra > 0 and shape.ssid is not None:
         is_in_place = is_padded if shape.anchor is None else _is_reading(cells[shape.anchor])
-        if not is_in_place:
-            end = shape.ssid + extra + 1
+        end = shape.ssid + extra + 1
+        may_be_decimals = shape.separator == "," and any(cell.isdigit() for cell in cells[shape.ssid : end])
+        if not is_in_place and not may_be_decimals:
             return [*cells[: shape.ssid], shape.separator.join(cells[shape.ssid : end]), *cells[end:]]
     if extra > 0 and is_padded:
         return cells[: shape.width]
@@ -153,7 +154,7 @@ def _is_marker(cells: list[str], separator: str) -> bool:
     if find_mac(text):
         return False
     is_words = (len(cells) == 1 or separator == " ") and not re.search(r"^[\d.]+$|(^|\s)-\d", text)
-    return is_words or text.startswith(("#", "%", "//")) or not re.search(r"\d", text)
+    return is_words or bool(re.match(r"(?i)#|%|//|\W*(new )?scan\b|\D*$", text))
 
 
 def _without_cut_row(cells: pl.DataFrame, report: Report) -> pl.DataFrame:

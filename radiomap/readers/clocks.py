@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 from functools import lru_cache
 
@@ -15,6 +15,9 @@ from radiomap.readers.values import BLANKS, each_distinct, number, numbers
 
 UNITS_MS = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 UNIX_RANGE_MS = (946_684_800_000, 2_524_608_000_000)  # 2000 to 2050
+_RFC_3339 = "%Y-%m-%dT%H:%M:%S%.f%#z"
+_UNIT_WORDS = {unit: unit for unit in UNITS_MS} | {"sec": "s", "seconds": "s", "millis": "ms", "micros": "us"}
+_UNIT_WORDS |= {"nanos": "ns", "milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
 _LIMIT_MS = 10**14
 _DIGITS = re.compile(r"((?:19|20)\d\d)" + r"[-_. T]?(\d\d)" * 5 + r"[-_.]?(\d{3})?")
 _TIME = re.compile(
@@ -31,6 +34,8 @@ class Clock:
     description: str
     read_ms: Callable[[pl.Series], pl.Series]
     fault: str = "is not a time like the others in its column"
+    is_last_heard: bool = False
+    """Whether it tells when each AP was last heard, and not when the scan was made."""
 
 
 def fixed_clock(unit: str, is_unix: bool, how: str = "") -> Clock:
@@ -57,26 +62,50 @@ def find_clock(cells: pl.Series, aps: pl.Series | None, header: str, report: Rep
 
 
 def _counter(values: pl.Series, aps: pl.Series | None, header: str, report: Report) -> Clock:
-    named = re.search(
-        r"(?:[\W_]|(?<=[a-z])(?=[A-Z]))(?i:(s|ms|us|ns|sec|milli|micro|nano)(?:s|seconds|onds)?)\W*$", header
-    )
-    spelled = {"sec": "s", "milli": "ms", "micro": "us", "nano": "ns"}
-    unit = report.options.time_unit or (named and spelled.get(named[1].lower(), named[1].lower()))
-    middle = float(values.median() or 0)  # type: ignore[arg-type]
+    unit = report.options.time_unit or named_unit(header)
+    middle = values.to_frame().median().item() or 0
+    if not unit and aps is not None and "last" not in header.lower() and _is_android(values, middle, aps):
+        clock = fixed_clock("us", is_unix=False, how=", when each AP was last heard (--time-unit changes it)")
+        return replace(clock, is_last_heard=True)
     for candidate in [unit] if unit else UNITS_MS:
         if UNIX_RANGE_MS[0] <= middle * UNITS_MS[candidate] <= UNIX_RANGE_MS[1]:
             return fixed_clock(candidate, is_unix=True)
-    how = ""
-    if not unit:
-        step = _step(values, aps)
-        if 36_526 < middle < 54_789 and 0 < step < 0.01:
-            raise report.error(
-                f"column {header} holds a spreadsheet's day numbers. Format it as date and time."
-            )
-        # Units are a thousand times apart, and scans between a tenth of a second and a hundred.
-        unit = next((unit for unit, ms in UNITS_MS.items() if (step or middle / 1e5) * ms < 100_000), "ns")
-        how = ", judged by the pace of the scans (--time-unit changes it)"
-    return fixed_clock(unit, is_unix=False, how=how)
+    if unit:
+        return fixed_clock(unit, is_unix=False)
+    step = _step(values, aps)
+    if 36_526 < middle < 54_789 and 0 < step < 0.01:
+        raise report.error(f"column {header} holds a spreadsheet's day numbers. Format it as date and time.")
+    # Units are a thousand times apart, and scans between a tenth of a second and a hundred.
+    unit = next((unit for unit, ms in UNITS_MS.items() if (step or middle / 1e5) * ms < 100_000), "ns")
+    return fixed_clock(unit, is_unix=False, how=", judged by the pace of the scans (--time-unit changes it)")
+
+
+def named_unit(header: str) -> str | None:
+    """The unit at the end of `time_ms`, `Age(sec)` or `timestampMicros`."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", header)
+    return _UNIT_WORDS.get(words[-1].lower()) if words else None
+
+
+def _is_android(values: pl.Series, middle: float, aps: pl.Series) -> bool:
+    """Whether this is `ScanResult.timestamp`: us since boot, different for each AP or out of order."""
+    rows = pl.DataFrame({"time": values, "ap": aps.head(len(values))}).drop_nulls()
+    if rows["time"].n_unique() < 2 or rows["ap"].n_unique() < 2:
+        return False
+    is_per_ap, is_jumbled = rows.n_unique() < 1.5 * rows["time"].n_unique(), goes_back_and_forth(values)
+    if not (is_per_ap or is_jumbled):
+        return False
+    step = _step(values, aps)
+    if any(UNIX_RANGE_MS[0] <= middle * ms <= UNIX_RANGE_MS[1] for ms in UNITS_MS.values()):
+        # After 11 days such a clock looks like Unix ms, so every sign must agree.
+        step = step or rows.select(pl.col("time").diff().abs().max()).item()
+        return is_per_ap and is_jumbled and middle < 1e14 and 1e5 <= step < 1e8
+    return 1e5 <= step < 1e8 if step else 1e10 <= middle < 1e14
+
+
+def goes_back_and_forth(times: pl.Series) -> bool:
+    steps = times.diff()
+    forth, back = int((steps > 0).sum()), int((steps < 0).sum())
+    return min(forth, back) > 0.1 * (forth + back)
 
 
 def _step(values: pl.Series, aps: pl.Series | None) -> float:
@@ -119,7 +148,18 @@ def _calendar(cells: pl.Series, texts: list[str], header: str, report: Report) -
                 return math.nan
         return round(moment.timestamp() * 1000, 0)
 
-    return Clock(True, description, lambda cells: _each(cells, unix_ms), fault)
+    def read_ms(cells: pl.Series) -> pl.Series:
+        # Logs that stamp each row write RFC 3339, and have too many distinct times for Python.
+        exact = cells.str.to_datetime(_RFC_3339, time_unit="ms", strict=False, cache=False).dt.epoch("ms")
+        is_all = exact.null_count() == cells.null_count() and exact.is_between(*UNIX_RANGE_MS).all()
+        return exact.cast(pl.Float64) if is_all else _each(cells, unix_ms)
+
+    return Clock(
+        True,
+        description,
+        read_ms if re.search(r"T.*[Z+-]", texts[0]) else lambda cells: _each(cells, unix_ms),
+        fault,
+    )
 
 
 def _each(cells: pl.Series, read_ms: Callable[[str], float]) -> pl.Series:

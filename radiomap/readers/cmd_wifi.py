@@ -27,9 +27,8 @@ def read(text: Text, draft: Draft) -> None:
         )
         lines = lines.with_columns(key=pl.col("is_start").cum_sum() + count)
         count = lines["key"][-1]
-        report.markers += len(
-            lines.filter(~pl.col("is_start"), ~pl.col("is_result"), line.str.contains(r"\S"))
-        )
+        others = lines.filter(~pl.col("is_start"), ~pl.col("is_result"), line.str.contains(r"\S"))
+        report.markers += others["line"].to_list()
         cells = lines.filter(pl.col("is_start") | pl.col("is_result"))
         cells = cells.with_columns(found=line.str.extract_groups(_RESULT)).unnest("found")
         bad = cells.filter("is_result", pl.col("ap").is_null())

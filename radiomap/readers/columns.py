@@ -7,7 +7,7 @@ import polars as pl
 from radiomap.addresses import ap_key, is_mac
 from radiomap.readers.levels import looks_like_dbm
 from radiomap.readers.names import OTHER_MEASURE, SPELLINGS, ap_of, plain, role_of
-from radiomap.readers.report import Report, listed, shown
+from radiomap.readers.report import Report, counted, listed, shown
 from radiomap.readers.values import floor_number, number
 
 
@@ -25,6 +25,29 @@ class Columns:
 
     def names(self) -> dict[str, str]:
         return {role: self.headers[index] for role, index in self.roles.items()}
+
+    def by_role(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """The columns that have a role, named by it, in the table's order."""
+        named = {
+            role: pl.col(str(self.roles[role])) for role in sorted(self.roles, key=self.roles.__getitem__)
+        }
+        named.pop("type", None)
+        if "date" in named:
+            named["time"] = named.pop("date") + " " + named["time"]
+        if "uptime" in named and "time" in named:
+            named = {"time": named.pop("time")} | named  # Its clock decides whether the uptime is needed.
+        return cells.select(**named, line="line")
+
+    def describe(self) -> list[str]:
+        named = [
+            role if role == header.lower() else f"{role}={header}" for role, header in self.names().items()
+        ]
+        named += [counted(len(self.aps), "AP")] if self.aps else []
+        unused = [self.headers[index] for index in self.unused() if self.headers[index]]
+        return [
+            f"Columns: {', '.join(named)}",
+            *[f"Columns passed over: {listed(unused, 12)}"] * bool(unused),
+        ]
 
     def choose_position(self, report: Report) -> bool:
         """Leave one pair of coordinates, as x and y, and say whether it was longitude and latitude."""

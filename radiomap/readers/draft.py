@@ -1,13 +1,12 @@
 """What a reader has found so far, and how it becomes a `Log`."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import polars as pl
 
-from radiomap.addresses import PLACEHOLDERS
+from radiomap.readers import habits
 from radiomap.readers.labels import Labels, apply_labels
-from radiomap.readers.levels import WEAKEST_DBM
 from radiomap.readers.report import Report, counted
 from radiomap.readers.spool import Spool
 from radiomap.scans import READING_SCHEMA, SCAN_SCHEMA, Log
@@ -41,58 +40,41 @@ class Draft:
         self.add(pieces.drop("scan"), readings, keys, fills_dbm)
 
     def add(
-        self, pieces: pl.DataFrame, readings: pl.DataFrame, keys: list[str], fills_dbm: list[float] | None
+        self,
+        pieces: pl.DataFrame,
+        readings: pl.DataFrame,
+        keys: list[str],
+        fills_dbm: list[float] | None = None,
     ) -> None:
         self._keys = list(dict.fromkeys([*self._keys, *keys]))
         # The size only serves to cut batches, so the mean will do.
-        self._pieces.append(pieces.with_columns(size=len(readings) / max(len(pieces), 1)))
-        self._readings.append(self._cleaned(readings, fills_dbm))
-
-    def _cleaned(self, readings: pl.DataFrame, fills_dbm: list[float] | None) -> pl.DataFrame:
-        rss = pl.col("rss_dbm")
-        reasons = {
-            "with a placeholder BSSID": pl.col("ap").is_in(PLACEHOLDERS),
-            "without a valid level": pl.col("ap").is_not_null()
-            & ~rss.is_between(WEAKEST_DBM, 0, "right").fill_null(False),
-        }
-        if fills_dbm:
-            reasons[f"at {' or '.join(f'{fill:g}' for fill in fills_dbm)}, taken as not heard"] = rss.is_in(
-                fills_dbm
-            )
-        if "ssid" in readings.columns:
-            reasons["of networks named *_nomap"] = pl.col("ssid").str.ends_with("_nomap")
-        flags = readings.select(**reasons)
-        if any(flags.sum().row(0)) or readings["ap"].has_nulls():
-            keep = readings["ap"].is_not_null()
-            for flag in flags.fill_null(False):
-                self.report.dropped[flag.name] += int((flag & keep).sum())
-                keep &= ~flag
-            readings = readings.filter(keep)
+        self._pieces.append(pieces.with_columns(size=len(readings) / len(pieces)))
+        readings = habits.valid_readings(readings, fills_dbm, self.report)
         compact = [name for name in ("scan", "ap", "ssid", "rss_dbm") if name in readings.columns]
-        return readings.with_columns(pl.col(name).cast(READING_SCHEMA[name]) for name in compact)
+        self._readings.append(
+            readings.with_columns(pl.col(name).cast(READING_SCHEMA[name]) for name in compact)
+        )
 
     def finish(self, content_hash: str) -> Log:
-        if not any(len(pieces) for pieces in self._pieces):
-            raise self.report.error(" ".join(["it holds no Wi-Fi scans.", *self.report.all_notices()[:1]]))
+        report = self.report
+        if not self._pieces:
+            raise report.error(" ".join(["it holds no Wi-Fi scans.", *report.all_notices()[:1]]))
         table, rows = self._scans()
-        table, in_degrees = apply_labels(table, self.labels, self.report, content_hash)
+        table, in_degrees = apply_labels(table, self.labels, report, content_hash)
         table, rows = _in_walking_order(table, rows)
-        batches, prints = Spool(), []
+        batches, digests, zeros = Spool(), [], 0
         for batch in self._batches(table, rows):
-            batches.append(batch := self._one_per_ap(_with_ages(batch, table)))
-            prints.append(_fingerprints(batch))
-        table = self._with_repeats(table, pl.concat(prints)).select(*SCAN_SCHEMA)
-        notices = self.report.all_notices()
-        return Log(
-            self.report.name,
-            self.reader,
-            content_hash,
-            table,
-            batches.__iter__,
-            in_degrees,
-            self.report.understood,
-            notices,
-        )
+            batch = habits.one_per_ap(
+                _conformed(habits.with_ages(batch, table["time_ms"]), READING_SCHEMA), report
+            )
+            batches.append(batch)
+            digests.append(habits.digests(batch))
+            zeros += int((batch["rss_dbm"] == 0).sum())
+        if zeros:
+            report.notices.append(f"Kept {counted(zeros, 'reading')} of 0 dBm; --unheard 0 leaves such out.")
+        table = habits.with_repeats(table, pl.concat(digests), report).select(*SCAN_SCHEMA)
+        remarks = report.understood, report.all_notices()
+        return Log(report.name, self.reader, content_hash, table, batches.__iter__, in_degrees, *remarks)
 
     def _scans(self) -> tuple[pl.DataFrame, pl.Series]:
         """The scans in order of appearance, and the row among them of each piece."""
@@ -112,50 +94,18 @@ class Draft:
 
     def _batches(self, table: pl.DataFrame, rows: pl.Series) -> Iterator[pl.DataFrame]:
         """The readings of consecutive scans, gathered from wherever in the log they stood."""
-        parts, offset = [], 0
-        for pieces in self._pieces:
-            part, offset = rows.slice(offset, len(pieces)), offset + len(pieces)
-            parts.append((part, part.min(), part.max()))
+        parts = [rows[start:end] for start, end in pairwise(accumulate(map(len, self._pieces), initial=0))]
+        spans = [(part[part.arg_min() or 0], part[part.arg_max() or 0]) for part in parts]
         batch_numbers = table["size"].cum_sum() // BATCH_READINGS
         for start, end in pairwise([*batch_numbers.arg_unique(), len(table)]):
             found = []
-            for index, (part, first, last) in enumerate(parts):
-                if len(part) and first < end and last >= start:  # type: ignore[operator]
+            for index, (first, last) in enumerate(spans):
+                if first < end and last >= start:
                     readings = self._readings[index]
-                    readings = readings.with_columns(scan=part.gather(readings["scan"]))
-                    is_inside = first >= start and last < end  # type: ignore[operator]
-                    found.append(
-                        readings if is_inside else readings.filter(pl.col("scan").is_between(start, end - 1))
-                    )
+                    readings = readings.with_columns(scan=parts[index].gather(readings["scan"]))
+                    found.append(readings.filter(pl.col("scan").is_between(start, end - 1)))
             batch = pl.concat(found, how="diagonal_relaxed")
             yield batch if batch["scan"].is_sorted() else batch.sort("scan", maintain_order=True)
-
-    def _one_per_ap(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """Of a doubled AP keep the newest reading: the youngest, or else the last written."""
-        pair = pl.col("scan").cast(pl.UInt64) * 2**32 + pl.col("ap").to_physical()
-        if doubles := len(batch) - batch.select(pair.n_unique()).item():
-            self.report.dropped["of an AP that its scan lists twice (the newest is kept)"] += doubles
-            oldest_first = batch.with_row_index().sort("age_ms", descending=True, maintain_order=True)
-            return oldest_first.filter(pair.is_last_distinct()).sort("index").drop("index")
-        return batch
-
-    def _with_repeats(self, table: pl.DataFrame, prints: pl.DataFrame) -> pl.DataFrame:
-        heard = pl.repeat(None, len(table), dtype=pl.UInt64, eager=True).scatter(
-            prints["scan"], prints["print"]
-        )
-        is_repeat = (pl.col("print") == pl.col("print").shift().over("device")).fill_null(False)
-        table = table.with_columns(print=heard).with_columns(is_repeat=is_repeat)
-        if prints.is_empty():
-            self.report.notices.append(
-                "No scan heard an AP. Android gives empty scans while location is off."
-            )
-        if (repeats := int(table["is_repeat"].sum())) >= max(3, 0.3 * len(table)):
-            self.report.notices.append(
-                f"{repeats:,} of {len(table):,} scans repeat the one before: the phone looks throttled. "
-                "From Android 10, turn off Settings > Developer options > Wi-Fi scan throttling; "
-                "on Android 9, wait 30 s between scans."
-            )
-        return table
 
 
 def _merged(names: list[str]) -> list[pl.Expr]:
@@ -177,24 +127,3 @@ def _in_walking_order(table: pl.DataFrame, rows: pl.Series) -> tuple[pl.DataFram
     walked = index.sort_by(time, maintain_order=True).over("trajectory")
     order = table.with_row_index().select(pl.when(is_timed).then(walked).otherwise(index)).to_series()
     return table[order], order.arg_sort().gather(rows)
-
-
-def _with_ages(batch: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
-    """Without a scan time on the same clock, ages count from the scan's freshest reading."""
-    ages = [pl.col("age_ms")] if "age_ms" in batch.columns else []
-    if "heard_ms" in batch.columns:
-        heard = pl.col("heard_ms")
-        ages.append(
-            pl.lit(table["time_ms"].gather(batch["scan"])).fill_null(heard.max().over("scan")) - heard
-        )
-    if "heard_uptime_ms" in batch.columns:
-        ages.append(pl.col("heard_uptime_ms").max().over("scan") - pl.col("heard_uptime_ms"))
-    if ages:
-        batch = batch.with_columns(age_ms=pl.coalesce(ages).clip(0, 2**31 - 1))
-    return _conformed(batch, READING_SCHEMA)
-
-
-def _fingerprints(batch: pl.DataFrame) -> pl.DataFrame:
-    """A number for each scan that depends on its readings and not on their order."""
-    reading = pl.col("ap").to_physical().cast(pl.UInt64) * 2**32 + (pl.col("rss_dbm") * -1e4).cast(pl.UInt64)
-    return batch.select("scan", print=reading.hash() // 2**24).group_by("scan").agg(pl.col("print").sum())

@@ -4,9 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from radiomap.readers.clocks import goes_back_and_forth
+
 LABELS = ("device", "trajectory", "x", "y", "floor", "place")
 PAUSE_MS = 1000
 """Rows with times of their own belong to one scan until a pause longer than this."""
+_PIECE_MS = 250  # No radio scans this fast.
 
 
 @dataclass
@@ -52,22 +55,22 @@ class Grouping:
         return both.select(pl.any_horizontal(breaks).fill_null(False)).to_series().tail(len(rows))
 
 
-def find_grouping(rows: pl.DataFrame, is_whole_log: bool) -> Grouping:
+def find_grouping(rows: pl.DataFrame, is_whole_log: bool, is_last_heard: bool = False) -> Grouping:
     """Judge by the first rows. A scan hears each AP once, so the right keys leave few APs doubled."""
     labels = [name for name in LABELS if name in rows.columns]
     time = next((name for name in ("time_ms", "uptime_ms") if _has(rows, name)), None)
+    if is_last_heard:
+        return replace(find_grouping(rows.drop("uptime_ms"), is_whole_log), last_heard="uptime_ms")
     if _has(rows, "name"):
         return _by_id(rows.head(20_000) if time else rows, labels, time)
     if time and _times_are_per_row(rows, time, labels):
-        if _goes_back_and_forth(rows[time]):
-            return Grouping(
-                labels, "until an AP repeats; times say when each AP was heard", True, last_heard=time
-            )
+        if goes_back_and_forth(rows[time]) and (rows[time].diff() < -PAUSE_MS).any():
+            return replace(find_grouping(rows.drop(time), is_whole_log), last_heard=time)
         return Grouping(labels, "until a pause or a repeated AP", at_repeat=True, at_pause=time)
     if time:
         return _unless_doubled(rows, [time, *labels], "by time")
     if is_whole_log and _doubles(rows, labels) == 0:
-        return Grouping(labels, "by position" if labels else "all in one")
+        return Grouping(labels, "by position" if labels else "as one scan")
     marked = rows.with_columns(key=(pl.col("line").diff() > 1).fill_null(False).cum_sum())
     if 0 < marked["key"][-1] < len(rows) / 2 and _doubles(marked, ["key", *labels]) < 0.02 * len(rows):
         return Grouping(labels, "between marker lines", at_marker=True)
@@ -82,10 +85,8 @@ def _by_id(rows: pl.DataFrame, labels: list[str], time: str | None) -> Grouping:
     if time and not _times_are_per_row(rows, time, labels):
         if _doubles(rows, keys) - _doubles(rows, [*keys, time]) > 1:
             return _unless_doubled(rows, [*keys, time], "by id and time")
-    elif time and _goes_back_and_forth(rows[time]):
-        return replace(
-            _unless_doubled(rows, keys, "by id; times say when each AP was heard"), last_heard=time
-        )
+    elif time and goes_back_and_forth(rows[time]):
+        return replace(_unless_doubled(rows, keys, "by id"), last_heard=time)
     return _unless_doubled(rows, keys, "by id")
 
 
@@ -102,19 +103,6 @@ def _unless_doubled(rows: pl.DataFrame, keys: list[str], description: str) -> Gr
     return Grouping(keys, description)
 
 
-def sparse_column(rows: pl.DataFrame) -> str | None:
-    """A column that is filled in only on the first row of each scan, as people lay tables out by hand."""
-    for name in ("name", "time_ms", "uptime_ms", "x", "place"):
-        if name in rows.columns and rows[name].null_count() > len(rows) / 2:
-            is_filled = rows[name].is_not_null()
-            if is_filled[0] and not (is_filled & is_filled.shift()).any() and rows["ap"].n_unique() > 1:
-                is_one_reading = (
-                    "name" in rows.columns and name != "name" and rows["name"][0] != rows["name"][1]
-                )
-                return None if is_one_reading else name
-    return None
-
-
 def _has(rows: pl.DataFrame, name: str) -> bool:
     return name in rows.columns and rows[name].null_count() < len(rows)
 
@@ -125,25 +113,15 @@ def _doubles(rows: pl.DataFrame, keys: list[str]) -> int:
 
 def _times_are_per_row(rows: pl.DataFrame, time: str, labels: list[str]) -> bool:
     """Scans close in time have APs in common; pieces of one scan have none."""
-    moment = pl.col(time).rank("dense")
     moments = (
         rows.lazy()
         .drop_nulls([time, "ap"])
         .sort(time)
-        .with_columns(is_shared=(moment.diff().over("ap") == 1).fill_null(False))
+        .with_columns(moment=pl.col(time).rle_id())
+        .with_columns(is_shared=(pl.col("moment").diff().over("ap") == 1).fill_null(False))
         .group_by(time, maintain_order=True)
         .agg(pl.col("is_shared").any(), pl.col(labels).first())
     )
     stays = [pl.col(label).eq_missing(pl.col(label).shift()) for label in labels]
-    is_piece = pl.all_horizontal(~pl.col("is_shared"), pl.col(time).diff() <= PAUSE_MS, *stays)
-    pieces, step_ms = (
-        moments.select(is_piece.mean(), pl.col(time).diff().filter(is_piece).median()).collect().row(0)
-    )
-    # On a clock of whole seconds, a few such moments are more likely sparse scans than pieces.
-    return bool(pieces) and pieces > (0.05 if step_ms < PAUSE_MS else 0.8)
-
-
-def _goes_back_and_forth(times: pl.Series) -> bool:
-    steps = times.diff()
-    forth, back = int((steps > 0).sum()), int((steps < 0).sum())
-    return min(forth, back) > 0.1 * (forth + back)
+    is_piece = pl.all_horizontal(~pl.col("is_shared"), pl.col(time).diff() < _PIECE_MS, *stays)
+    return bool((moments.select(is_piece.mean()).collect().item() or 0) > 0.05)

@@ -38,7 +38,7 @@ def find_header(text: Text, names: str | None = None) -> Header:
         separator = separator_of(text.head)
     cells = names.split(",") if names else split_row([text.head[(line or 1) - 1]], separator)[0]
     line = line or 0
-    if line and _UNITS.fullmatch("".join(text.head[line : line + 1])):
+    if line and _UNITS.fullmatch("".join(text.head[line : line + 1])[:5000]):
         line += 1
     rows = [split_row([row], separator)[0] for row in text.head[line:][:_SAMPLE_ROWS] if row.strip()]
     headers = _as_wide_as([unguarded(cell.strip()) for cell in cells], rows)

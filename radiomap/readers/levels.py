@@ -37,7 +37,7 @@ def find_fills(values: pl.Series, report: Report, is_wide: bool) -> list[float]:
     )
     # A phone held against an AP does report 0, but seldom.
     zeros, levels = (values == 0).sum(), values.is_between(WEAKEST_DBM, 0, "right").sum()
-    return [*([] if fill is None else [fill]), *([0.0] if zeros > levels / 50 else [])]
+    return [*([] if fill is None else [float(fill)]), *([0.0] if zeros > levels / 50 else [])]
 
 
 def _weak_fill(values: pl.Series, report: Report, is_wide: bool) -> float | None:
@@ -49,14 +49,13 @@ def _weak_fill(values: pl.Series, report: Report, is_wide: bool) -> float | None
     count = counts[value]
     # Real levels thin out towards the weakest; a fill value towers over its neighbours.
     neighbours = max((n for level, n in counts.items() if 0 < abs(level - value) <= 5), default=0)
-    unheard_otherwise = len(values) - values.is_between(WEAKEST_DBM, 0, closed="none").sum()
-    if count < unheard_otherwise or count <= 1.5 * neighbours:
-        return None
-    if is_wide and value in POSSIBLE_FILLS and count >= 3 * neighbours:
+    heard = int(values.is_between(WEAKEST_DBM, 0, "none").sum())
+    is_candidate = is_wide and value in POSSIBLE_FILLS and count >= len(values) - heard
+    if is_candidate and count >= 3 * neighbours:
         return value
-    if (is_wide and value in POSSIBLE_FILLS) or count >= max(20, 3 * neighbours, 0.3 * len(values)):
+    if (is_candidate and count > 1.5 * neighbours) or count >= max(20, 3 * neighbours, 0.3 * heard):
         raise report.error(
-            f"{value:g} makes up {count / len(values):.0%} of the levels and may mean 'not heard'. "
+            f"{value:g} makes up {count / heard:.0%} of the levels and may mean 'not heard'. "
             f"If it does, give --unheard {value:g}; if it is a real level, give --unheard 0."
         )
     return None

@@ -26,8 +26,10 @@ SPELLINGS = {
     "age": "age",
     "device": "device deviceid devicename phoneid phone devicemodel phonemodel model deviceserialnumber",
     "trajectory": "trajectory trajectoryid walk walkid track trackid trace traceid pathid path route",
-    "x": "x xcoordinate xcoord coordx coordinatex posx xpos positionx xposition locx locationx refx easting",
-    "y": "y ycoordinate ycoord coordy coordinatey posy ypos positiony yposition locy locationy refy northing",
+    "x": "x xcoordinate xcoord coordx coordinatex posx xpos positionx xposition locx locationx refx "
+    "gridx mapx truex gtx xaxis easting ecoord",
+    "y": "y ycoordinate ycoord coordy coordinatey posy ypos positiony yposition locy locationy refy "
+    "gridy mapy truey gty yaxis northing ncoord",
     "longitude": "longitude lon lng long currentlongitude gpslongitude",
     "latitude": "latitude lat currentlatitude gpslatitude",
     "floor": "floor floorid floornumber floorno floorlevel floorname storey",
@@ -40,7 +42,9 @@ _ROLES = {name: (role, rank) for role, names in SPELLINGS.items() for rank, name
 _UNIT = re.compile(
     r"(?:in)?(?:dbm?|[mg]hz|[mun]?s|sec|seconds|millis|micros|nanos|m|meters|metres|deg|degrees)$"
 )
-_NUMBERED = re.compile(r"(?<![a-z])(?:w?ap|mac|bssid|wifi|rssi?|router|beacon|access ?point)[ _#-]?\d+", re.I)
+_NUMBERED = re.compile(
+    r"(?<![a-z])(?:w?ap|mac|bssid|wifi|rssi?|router|beacon|(?:wifi)?access ?point)[ _#-]?\d+", re.I
+)
 _LEVEL_SUFFIX = re.compile(r"(?<=\d)[ _-]*(?:rssi?|level|signal)?[ _]*(?:[(\[]?dbm[)\]]?)?$", re.I)
 _NOT_A_LEVEL = {"rtt", "ftm", "range", "distance", "freq", "frequency", "channel", "std", "ssid", "age"}
 _NOT_A_LEVEL |= {"timestamp", "bluetooth", "ble"}

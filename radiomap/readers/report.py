@@ -22,8 +22,8 @@ class Report:
     notices: list[str] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     """How many readings were left out, by reason."""
-    markers: int = 0
-    """How many lines held neither data nor a fault."""
+    markers: list[int] = field(default_factory=list)
+    """The lines that held neither data nor a fault."""
     open_line: int | None = None
     """The last line, if it has no line end: a fault there means that the log was cut off."""
     open_text: str = ""
@@ -67,11 +67,12 @@ class Report:
         )
 
     def all_notices(self) -> list[str]:
+        markers = f"{counted(len(self.markers), 'line')} without readings"
         unlisted = self.bad_row_count - len(self.bad_rows)
         return [
             *(message for _, message in sorted(self.bad_rows)),
             *([f"Skipped {counted(unlisted, 'more bad row')}."] if unlisted else []),
-            *([f"Passed over {counted(self.markers, 'marker line')}."] if self.markers else []),
+            *([f"Passed over {markers}, from line {min(self.markers)} on."] if self.markers else []),
             *(f"Dropped {counted(n, 'reading')} {why}." for why, n in self.dropped.items() if n),
             *self.notices,
         ]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from radiomap.addresses import ap_key
-from radiomap.readers.clocks import UNITS_MS, Clock, find_clock
+from radiomap.readers.clocks import UNITS_MS, Clock, find_clock, named_unit
 from radiomap.readers.levels import check_levels, find_fills
 from radiomap.readers.report import Report, fault
 from radiomap.readers.values import BLANKS, each_distinct, floor_number, label, numbers, trimmed, unguarded
 
+MAX_NAME_BYTES = 1000
 _FARTHEST = 1e9
 # Text that needs no cleaning.
 _PLAIN = r"^[[:alnum:]]([ -~]*[!-~])?$"
@@ -73,10 +74,7 @@ class RowParser:
             case "frequency":
                 return _megahertz(numbers(column, ";")), "is not a frequency"
             case "age":
-                unit = "ms" if "ms" in self.headers.get("age", "ms").lower() else "s"
-                return (numbers(column, self.separator) * UNITS_MS[unit]).round().alias(
-                    "age_ms"
-                ), "is not an age"
+                return self._ages(column), "is not an age"
             case "x" | "y":
                 values = numbers(column, self.separator)
                 far = (values.abs() > _FARTHEST).arg_true()
@@ -108,6 +106,14 @@ class RowParser:
             )
         return clock.read_ms(column).alias(name), clock.fault
 
+    def _ages(self, column: pl.Series) -> pl.Series:
+        header = self.headers.get("age", "age")
+        if (unit := named_unit(header)) is None:
+            raise self.report.error(
+                f"column {header} has no unit. Call it age_s or age_ms, or give --columns 'ignore={header}'."
+            )
+        return (numbers(column, self.separator) * UNITS_MS[unit]).round().alias("age_ms")
+
     def _levels(self, column: pl.Series) -> pl.Series:
         values = numbers(column, self.separator).alias("rss_dbm")
         if self.fills_dbm is None and len(values):
@@ -116,7 +122,11 @@ class RowParser:
         return values
 
     def _row_faults(self, rows: pl.DataFrame, cells: pl.DataFrame) -> list[pl.DataFrame]:
-        checks = []
+        checks: list[tuple[pl.Series, str, str]] = [
+            (cells[role].str.len_bytes() > MAX_NAME_BYTES, role, f"is longer than {MAX_NAME_BYTES} bytes")
+            for role in ("scan", "ap", "ssid", "device", "trajectory", "place")
+            if role in cells.columns
+        ]
         if "x" in rows.columns and (rows["x"].has_nulls() or rows["y"].has_nulls()):
             x, y = rows["x"].is_null(), rows["y"].is_null()
             checks += [

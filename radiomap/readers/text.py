@@ -23,14 +23,13 @@ HEAD_LINES = 200
 MAX_LINE_BYTES = 4 << 20
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_GZIP_RATIO = 500
-# Without a list the detector also offers DOS and Mac pages, which no collector writes.
+# A log has few accents to go by: offered cp1250 or the DOS pages too, the detector misreads Western text.
 ENCODINGS = [
     "utf_16",
     "utf_16_le",
     "utf_16_be",
     "utf_32",
     "cp1252",
-    "cp1250",
     "cp1251",
     "cp932",
     "gbk",

@@ -32,7 +32,8 @@ def test_competition_faults(read, refusal):
 def test_getsensordata(read):
     result = read(
         "% LogFile created by the 'GetSensorData' App for Android.\n"
-        "% Date of creation: Wed Jun 14 14:00:00 GMT+02:00 2023\n%\n% Manufacturer:  \tsamsung\n% Model: \tS7\n"
+        "% Date of creation: Wed Jun 14 14:00:00 GMT+02:00 2023\n%\n"
+        "% Manufacturer:  \tsamsung\n% Model: \tS7\n"
         "POSI;0.0;1;49.4610;11.1110;0;100\nACCE;0.5;1;0;0;9.8;3\n"
         "WIFI;1.0;500.0;a;b;@A;2417;-50\nWIFI;1.0;498.0;;@B;5220;-60\n"
         "WIFI;3.0;500.0;a;b;@A;2417;-50\nWIFI;3.0;498.0;;@B;5220;-60\nPOSI;4.0;2;49.4614;11.1118;-1;100\n"
@@ -72,7 +73,8 @@ def test_anyplace_rows_are_scattered(read, building):
 
 def test_find3(read, refusal):
     text = (
-        '{"f":"home","d":" Phone ","l":"Kitchen","t":1520424248897,"s":{"wifi":{"@A":-61},"bluetooth":{"@B":-70}}}\n'
+        '{"f":"home","d":" Phone ","l":"Kitchen","t":1520424248897,'
+        '"s":{"wifi":{"@A":-61},"bluetooth":{"@B":-70}}}\n'
         '{"f":"home","d":"phone","t":0,"s":{}}\n'
     )
     result = read(text)
@@ -122,7 +124,8 @@ def test_wifianalyzer(read):
 def test_network_survey_is_grouped_by_pauses(read):
     rows = [("00.100", "@A"), ("00.103", "@B"), ("05.100", "@C"), ("05.104", "@A")]
     result = read(
-        "# Created by Network Survey version=1.20\ndeviceTime,latitude,longitude,bssid,ssid,frequencyMhz,signalStrength\n"
+        "# Created by Network Survey version=1.20\n"
+        "deviceTime,latitude,longitude,bssid,ssid,frequencyMhz,signalStrength\n"
         + "".join(
             f"2024-01-31T10:00:{second}-05:00,35.9132,-79.0558,{ap},n,2412,-60.0\n" for second, ap in rows
         )
@@ -132,6 +135,17 @@ def test_network_survey_is_grouped_by_pauses(read):
         [{"A": -60, "B": -60}, {"C": -60, "A": -60}],
     )
     assert (result["time_ms"], result["x"]) == ([1706713200103, 1706713205104], [-79.0558] * 2)
+
+
+def test_rows_with_times_of_their_own_over_many_scans(read):
+    rows = [
+        f"{1700000000000 + 3000 * scan + ms},@{ap},-{50 + scan}\n"
+        for scan in range(30)
+        for ms, ap in enumerate("ABC")
+    ]
+    assert read("time,mac,rss\n" + "".join(rows)).heard == [
+        dict.fromkeys("ABC", -50 - scan) for scan in range(30)
+    ]
 
 
 def test_sensor_logger(read):

@@ -78,6 +78,18 @@ def test_android_timestamps_are_ages_and_not_scans(read):
     assert result["age_ms"] == [1, 2001, 0, 1, 6001, 0]
 
 
+def test_android_timestamps_that_look_like_unix_time(read):
+    offsets = [0, -2_000_000, 1000, 4_000_000, 1_500_000, 4_001_000]
+    rows = [f"@{ap},-50,{1_500_000_000_000 + us}\n" for ap, us in zip("ABCABC", offsets, strict=True)]
+    result = read("bssid,level,timestamp\n" + "".join(rows))
+    assert result.table["time_ms", "uptime_ms"].rows() == [(None, 1_500_000_001), (None, 1_500_004_001)]
+
+
+def test_cached_scans_with_android_timestamps_stay_whole(read):
+    scan = "@A,-50,270675396356\n@B,-60,270673158348\n@C,-70,270675396424\n"
+    assert read("bssid,level,timestamp\n" + scan * 3).heard == [{"A": -50, "B": -60, "C": -70}] * 3
+
+
 def test_a_walk_comes_in_the_order_walked(read):
     result = read(
         "scan,walk,time,mac,rss\nc,w,1700000009,@A,-3\nx,,1700000000,@A,-40\na,w,1700000001,@A,-10\n"
@@ -149,6 +161,9 @@ def test_columns_can_be_named(read, refusal):
         ("ssid,rssi\nhome,-50\n", "no BSSIDs"),
         ("x,mac,rss\n1,@A,-50\n", "--columns y=HEADER"),
         ('x,y,mac,rss\n"1,234",2,@A,-50\n', "'1,234' is not a coordinate"),
+        ("mac,rss,age\n@A,-50,3\n", "age_s or age_ms"),
+        ("room,mac,rss\n" + "a" * 1001 + ",@A,-50\n", "longer than 1000 bytes"),
+        ("x,y,ssid,mac,rss\n1,5,2,net,@A,-50\n", "line 2: the row has 6 cells"),
         ("bssid,rssi\n", "no Wi-Fi scans"),
         ("name,price\napple,3\n", "does not look like a Wi-Fi log"),
     ],

@@ -22,6 +22,10 @@ def test_an_unclear_fill_is_not_guessed(read, refusal):
     assert read(text, unheard=0).heard[1] == {"AP1": -100, "AP2": -60}
 
 
+def test_a_second_fill_among_blanks_is_not_taken_for_a_level(refusal):
+    assert "--unheard -100" in refusal("AP1,AP2,AP3,AP4\n" + "-50,-100,,\n" * 20)
+
+
 def test_headers_that_name_aps_and_those_that_do_not(read):
     result = read(
         ",wifi-@A,@B (my net),AP3 RSS(dBm),AP3 RTT(mm),@A_frequency,bluetooth-@C,heading,mag_z,room\n"
