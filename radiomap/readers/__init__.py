@@ -17,6 +17,7 @@ from radiomap.readers.clocks import UNITS_MS, time_zone
 from radiomap.readers.columns import find_columns
 from radiomap.readers.draft import Draft
 from radiomap.readers.files import find_logs, split_companion
+from radiomap.readers.names import ap_of
 from radiomap.readers.report import Report
 from radiomap.readers.text import STREAM_NAME, Text, open_text
 from radiomap.scans import Log
@@ -45,14 +46,8 @@ def read_log(source: Path | BinaryIO, options: ReadOptions = _DEFAULTS, progress
         raise report.error("it has no name for --place-from-name. Give --place.")
     with open_text(source, report, progress) as text:
         draft = Draft(report, options.reader or _recognise(text))
-        module = (
-            _FORMATS[draft.reader][0]
-            if draft.reader in _FORMATS
-            else "split"
-            if draft.reader == "split"
-            else "table"
-        )
-        import_module(f"{__name__}.{module}").read(text, draft)
+        module = _FORMATS[draft.reader][0] if draft.reader in _FORMATS else "table"
+        import_module(f"{__name__}.{'split' if draft.reader == 'split' else module}").read(text, draft)
         return draft.finish(text.digest.hexdigest())
 
 
@@ -86,9 +81,17 @@ def _recognise(text: Text) -> str:
             return name
     if is_json and re.match(r'[\[{\s]+"', head[is_json.end() :]):
         raise text.report.error("this JSON is neither a FIND3 dump nor the output of termux-wifi-scaninfo.")
-    is_headerless = not re.search(r"[a-z]", re.sub(r"nan?", "", text.head[0].lower()))
-    is_split = text.path and split_companion(text.path, "crd") is not None
-    return "split" if is_headerless and is_split else "table"
+    return "split" if _is_split(text) else "table"
+
+
+def _is_split(text: Text) -> bool:
+    """A `*rss.csv` of bare numbers, or one with a `*crd.csv` beside it and no AP named in it."""
+    coordinates = split_companion(text.path, "crd") if text.path else None
+    if coordinates is None:
+        return False
+    cells = re.split(r'[,;|"\s]+', " ".join(text.head[:10])[:20_000].lower())
+    words = {cell for cell in cells if cell.islower() or ":" in cell}
+    return not any(map(ap_of, words)) if coordinates.exists() else words <= {"na", "nan"}
 
 
 def _check(options: ReadOptions, report: Report) -> None:

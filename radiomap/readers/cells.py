@@ -74,6 +74,7 @@ def _plain_cells(block: Block, shape: Shape) -> pl.DataFrame | None:
     if may_be_short and data.count(separator.encode()) != block.line_count * (shape.width - 1):
         return None
     numbers = pl.int_range(block.first_line, block.first_line + block.line_count, eager=True)
+    cells = cells.rechunk()  # Now, on the reading thread, and not at first use.
     return cells.hstack([numbers.alias("line")]) if len(cells) == len(numbers) else None
 
 

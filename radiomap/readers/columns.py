@@ -34,8 +34,6 @@ class Columns:
         named.pop("type", None)
         if "date" in named:
             named["time"] = named.pop("date") + " " + named["time"]
-        if "uptime" in named and "time" in named:
-            named = {"time": named.pop("time")} | named  # Its clock decides whether the uptime is needed.
         return cells.select(**named, line="line")
 
     def describe(self) -> list[str]:

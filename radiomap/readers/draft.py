@@ -8,6 +8,7 @@ import polars as pl
 from radiomap.readers import habits
 from radiomap.readers.labels import Labels, apply_labels
 from radiomap.readers.report import Report, counted
+from radiomap.readers.rows import run_starts
 from radiomap.readers.spool import Spool
 from radiomap.scans import READING_SCHEMA, SCAN_SCHEMA, Log
 
@@ -31,9 +32,7 @@ class Draft:
         if rows.is_empty():
             return
         keys = [key for key in keys if key in rows.columns]
-        changes = [pl.col(key).ne_missing(pl.col(key).shift()) for key in keys]
-        starts = pl.any_horizontal(pl.int_range(pl.len()) == 0, *changes)
-        rows = rows.with_columns(scan=(starts.cum_sum() - 1).set_sorted())
+        rows = rows.with_columns(scan=(run_starts(keys).cum_sum() - 1).set_sorted())
         described = [name for name in rows.columns if name in SCAN_SCHEMA or name == "key"]
         pieces = rows.group_by("scan", maintain_order=True).agg(_merged(described))
         readings = rows.select(name for name in _READING_COLUMNS if name in rows.columns)

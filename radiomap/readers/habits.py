@@ -16,7 +16,7 @@ def valid_readings(readings: pl.DataFrame, fills_dbm: list[float] | None, report
         **{f"at {fill:g}, taken as not heard": rss == fill for fill in fills_dbm or []},
     }
     if "ssid" in readings.columns:
-        reasons["of networks named *_nomap"] = pl.col("ssid").str.ends_with("_nomap")
+        reasons["of networks named *_nomap"] = pl.col("ssid").cast(pl.Categorical).cat.ends_with("_nomap")
     flags, keep = readings.select(**reasons), readings["ap"].is_not_null()
     for flag in flags.fill_null(False):
         if flag.any():

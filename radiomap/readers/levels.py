@@ -16,7 +16,7 @@ def looks_like_dbm(values: pl.Series) -> bool | None:
     levels = values.filter(values.is_not_nan() & ~values.is_in([float(fill) for fill in IMPOSSIBLE_FILLS]))
     if levels.is_empty():
         return None
-    return levels.is_between(WEAKEST_DBM, -5).sum() >= len(levels) / 2
+    return levels.is_between(WEAKEST_DBM, -2).sum() >= len(levels) / 2
 
 
 def check_levels(values: pl.Series, where: str, report: Report) -> None:

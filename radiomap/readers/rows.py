@@ -14,6 +14,13 @@ from radiomap.readers.values import BLANKS, each_distinct, floor_number, label, 
 
 MAX_NAME_BYTES = 1000
 _FARTHEST = 1e9
+_SCAN_ROLES = {"scan", "time", "uptime", "device", "trajectory", "x", "y", "floor", "place"}
+# Each role's column, on a clock that starts at boot and on Unix time.
+_TIME_NAMES = {
+    "time": ("uptime_ms", "time_ms"),
+    "uptime": ("uptime_ms", "uptime_ms"),
+    "last_seen": ("heard_uptime_ms", "heard_ms"),
+}
 # Text that needs no cleaning.
 _PLAIN = r"^[[:alnum:]]([ -~]*[!-~])?$"
 _PLAIN_MAC = r"^[0-9a-f]{2}(:[0-9a-f]{2}){5}$"
@@ -23,10 +30,7 @@ _BROKEN_MAC = re.compile(r"^[0-9a-f]{2}([:-])\w\w(\1|$)|^[0-9a-f]{1,2}:\w?$|(:[^
 
 @dataclass
 class RowParser:
-    """Turns columns named by role into columns named as in `Scans`. The first rows settle the clocks.
-
-    `last_seen` becomes `heard_ms` or, on a clock that starts at boot, `heard_uptime_ms`.
-    """
+    """Turns columns named by role into columns named as in `Scans`. The first rows settle the clocks."""
 
     report: Report
     headers: dict[str, str] = field(default_factory=dict)
@@ -40,35 +44,40 @@ class RowParser:
 
     def parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         """`cells` has a `line` column, and loses its bad rows."""
-        parsed, faults = [cells["line"]], []
-        for role in cells.columns:
-            if role != "line":
-                values, cause = self._column(role, cells)
-                if values.dtype == pl.Float64 and (is_bad := values.is_nan()).any():
-                    faults.append(self._fault(cells, is_bad, role, cause))
-                parsed.append(values)
+        self._settle_clocks(cells)
+        # What describes a scan is the same on all its rows, so it is parsed once and copied.
+        starts = cells.select(run_starts([role for role in cells.columns if role in _SCAN_ROLES])).to_series()
+        runs, faults = starts.cum_sum() - 1, []
+        parsed = [cells["line"]]
+        for role in (role for role in cells.columns if role != "line"):
+            column = cells[role].filter(starts) if role in _SCAN_ROLES else cells[role]
+            values, cause = self._column(role, column)
+            has_bad = values.dtype == pl.Float64 and values.is_nan().any()
+            parsed.append(values.gather(runs) if role in _SCAN_ROLES else values)
+            if has_bad:
+                faults.append(self._fault(cells, parsed[-1].is_nan(), role, cause))
         rows = pl.DataFrame(parsed)
         rows = self.report.without(rows, faults + self._row_faults(rows, cells))
         return rows.with_columns(
             pl.col("^.*_ms$").cast(pl.Int64, strict=False), pl.col("^(floor|frequency_mhz)$").cast(pl.Int32)
         )
 
-    def _column(self, role: str, cells: pl.DataFrame) -> tuple[pl.Series, str]:
+    def _column(self, role: str, column: pl.Series) -> tuple[pl.Series, str]:
         """The values, with NaN for the unreadable ones, and what is wrong with those."""
-        column = cells[role]
         match role:
             case "time" | "uptime" | "last_seen":
-                return self._times(role, cells)
+                return self._times(role, column)
             case "ap":
                 return self._texts(column.cast(pl.Categorical), _ap, _PLAIN_MAC), ""
             case "scan":
                 return self._texts(column, trimmed).alias("name"), ""
-            case "device" | "trajectory" | "place" | "ssid":
+            case "ssid":
+                return self._texts(column.cast(pl.Categorical), label), ""
+            case "device" | "trajectory" | "place":
                 return self._texts(column, label), ""
             case "floor":
-                return each_distinct(
-                    column, floor_number, pl.Float64()
-                ), "is not a floor, such as 2, F2 or B1"
+                floors = each_distinct(column, floor_number, pl.Float64())
+                return floors, "is not a floor, such as 2, F2 or B1"
             case "rssi":
                 return self._levels(column), "is not a level in dBm"
             case "frequency":
@@ -87,24 +96,18 @@ class RowParser:
         parse = (lambda text: clean(unguarded(text))) if self.is_table else clean
         return each_distinct(column, parse, column.dtype)
 
-    def _times(self, role: str, cells: pl.DataFrame) -> tuple[pl.Series, str]:
-        column = cells[role]
-        if role not in self.clocks:
-            if column.null_count() == len(column):
-                return column.cast(pl.Float64).alias(f"no_{role}"), ""
-            header = self.headers.get(role, role)
-            self.clocks[role] = find_clock(column, cells.get_column("ap", default=None), header, self.report)
-            self.report.understood.append(f"Clock of {header}: {self.clocks[role].description}")
-        clock = self.clocks[role]
-        if role == "last_seen":
-            name = "heard_ms" if clock.is_unix else "heard_uptime_ms"
-        elif role == "time":
-            name = "time_ms" if clock.is_unix else "uptime_ms"
-        else:
-            name = (
-                "other_uptime" if "time" in self.clocks and not self.clocks["time"].is_unix else "uptime_ms"
-            )
-        return clock.read_ms(column).alias(name), clock.fault
+    def _settle_clocks(self, cells: pl.DataFrame) -> None:
+        for role in ("time", "uptime", "last_seen"):
+            if role in cells.columns and role not in self.clocks and cells[role].null_count() < len(cells):
+                header, aps = self.headers.get(role, role), cells.get_column("ap", default=None)
+                self.clocks[role] = find_clock(cells[role], aps, header, self.report)
+                self.report.understood.append(f"Clock of {header}: {self.clocks[role].description}")
+
+    def _times(self, role: str, column: pl.Series) -> tuple[pl.Series, str]:
+        clock, scan_clock = self.clocks.get(role), self.clocks.get("time")
+        if clock is None or (role == "uptime" and scan_clock and not scan_clock.is_unix):
+            return column.alias(f"unused_{role}"), ""
+        return clock.read_ms(column).alias(_TIME_NAMES[role][clock.is_unix]), clock.fault
 
     def _ages(self, column: pl.Series) -> pl.Series:
         header = self.headers.get("age", "age")
@@ -159,14 +162,14 @@ class RowParser:
         return fault(bad["line"], bad[role], self.headers.get(role, role), cause)
 
 
+def run_starts(names: list[str]) -> pl.Expr:
+    """Whether a row is the first, or differs in these columns from the row above."""
+    changes = [pl.col(name).ne_missing(pl.col(name).shift()) for name in names]
+    return pl.any_horizontal(pl.int_range(pl.len()) == 0, *changes)
+
+
 def _distinct(column: pl.Series) -> pl.Series:
-    """Or nearly: in a column that keeps still through a scan, dropping repeats beats hashing."""
-    values = (
-        column.rle().struct["value"]
-        if column.dtype == pl.String and column.name != "ssid"
-        else column.unique()
-    )
-    return values.drop_nulls().cast(pl.String)
+    return column.unique().drop_nulls().cast(pl.String)
 
 
 def _ap(text: str) -> str | None:

@@ -1,5 +1,6 @@
 """The research layout: headerless `*rss.csv`, `*crd.csv` and `*tms.csv`, joined by row."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,9 +36,9 @@ def read(text: Text, draft: Draft) -> None:
 
 def _shape(text: Text) -> Shape:
     separator = separator_of(text.head)
-    first = next((line for line in text.head if line.strip()), "")
-    cells = split_row([first], separator)[0]
-    is_padded = len(cells) > 1 and all(line.endswith(separator) for line in text.head if line)
+    rows = [line for line in text.head if re.match(r"[^a-df-z]*\d", line)] or text.head
+    cells = split_row(rows[len(rows) // 2 :], separator)[0]
+    is_padded = len(cells) > 1 and all(line.endswith(separator) for line in rows)
     return Shape(separator, len(cells) - is_padded)
 
 

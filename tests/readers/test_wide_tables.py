@@ -58,7 +58,7 @@ def test_faults(read, refusal):
 def test_split_tables_are_joined_by_row(read, write):
     write("trn01crd.csv", "1.5,2,-1\n3,4,0\n")
     write("trn01tms.csv", "20200926142506123\n20200926142513000\n")
-    result = read(write("trn01rss.csv", "-45,100\n100,-57\n"), timezone="Asia/Shanghai")
+    result = read(write("trn01rss.csv", "# exported 2020\n-4.5E+01,100\n100,-57\n"), timezone="Asia/Shanghai")
     assert result.heard == [{"AP001": -45}, {"AP002": -57}]
     assert result.table["x", "y", "floor", "time_ms"].rows() == [
         (1.5, 2, -1, 1601101506123),
