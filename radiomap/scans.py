@@ -29,6 +29,8 @@ READING_SCHEMA = pl.Schema(
         "age_ms": pl.Int32(),  # how long before the scan the AP was last heard
     }
 )
+POSITION = ("x", "y", "floor", "place")
+IS_LABELLED = pl.col("x").is_not_null() | pl.col("place").is_not_null()
 
 
 @dataclass(frozen=True)
