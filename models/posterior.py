@@ -1,0 +1,61 @@
+"""`posterior`: a probability for every cell, from a weighted sum of several kinds of evidence."""
+
+import numpy as np
+
+from radiomap.models import evidence
+from radiomap.models.data import Arrays, Fingerprints, Floats, Ints
+from radiomap.models.estimates import Estimates, distances, softmax, under
+
+EVIDENCE = ("levels", "heard", "unheard", "neighbours", "network")
+_MEDIAN_STEPS = 4
+
+
+class Posterior:
+    """Cell positions are kept about `centre_m`, so that float32 holds them on any map grid."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._xy, self._floor, self._size_m = arrays["cell_xy"], arrays["cell_floor"], arrays["size_m"]
+        self._tables = [under(name, arrays) for name in ("likelihood", "neighbours", "network")]
+        self._on_floor = np.eye(arrays["n_floors"][0], dtype=np.float32)[self._floor]
+
+    def evidence(self, scans: Fingerprints) -> Floats:
+        """(kinds, scans, cells), in the order of `EVIDENCE`."""
+        likelihood, neighbours, network = self._tables
+        return np.stack(
+            [
+                *evidence.likelihood(likelihood, scans),
+                evidence.neighbours(neighbours, scans, self._xy, self._floor),
+                evidence.network(network, scans),
+            ]
+        )
+
+    def blend(self, scores: Floats) -> Floats:
+        """(scans, cells) chances."""
+        return softmax((self.arrays["weights"] @ scores.reshape(len(scores), -1)).reshape(scores.shape[1:]))
+
+    def locate(self, scans: Fingerprints) -> Estimates:
+        return self.summarise(self.blend(self.evidence(scans)))
+
+    def summarise(self, chances: Floats) -> Estimates:
+        """The geometric median, which has the least expected error, by Weiszfeld's iteration."""
+        xy = chances @ self._xy
+        for _ in range(_MEDIAN_STEPS):
+            apart = distances(xy, self._xy) + self._size_m / 4
+            pull = chances / apart
+            xy = pull @ self._xy / pull.sum(1, keepdims=True)
+        dx, dy = self._xy[:, 0] - xy[:, :1], self._xy[:, 1] - xy[:, 1:]
+        xx, both, yy = (np.einsum("sc,sc->s", pull * a, b) for a, b in ((dx, dx), (dx, dy), (dy, dy)))
+        shape = np.stack([xx, both, both, yy], 1).reshape(-1, 2, 2) + (0.05 * (xx + yy) + 1e-6)[
+            :, None, None
+        ] * np.eye(2)
+        shape *= 2 / np.trace(shape, axis1=1, axis2=2)[:, None, None]
+        spread_m = np.einsum("sc,sc->s", chances, apart)
+        return Estimates(xy + self.arrays["centre_m"], chances @ self._on_floor, spread_m, shape)
+
+    def walkable(self, xy: Floats, floor: Ints) -> Floats:
+        """Positions moved into the nearest cell, so that a filter's momentum cannot carry them off the map."""
+        local = (xy - self.arrays["centre_m"]).astype(np.float32)
+        cell = self._xy[(distances(local, self._xy) + 1e4 * (floor[:, None] != self._floor)).argmin(1)]
+        moved: Floats = xy + local.clip(cell - self._size_m / 2, cell + self._size_m / 2) - local
+        return moved

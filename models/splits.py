@@ -1,0 +1,58 @@
+"""Holding scans out without leaks.
+
+Scans at one point, or along one walk, are near copies of each other. A random split would put copies on
+both sides, and report an accuracy that no new scan gets.
+"""
+
+import math
+
+import numpy as np
+
+from radiomap.models.data import NONE, Bools, Ints, Survey, numbered
+
+N_FOLDS = 5
+_POINTS_WANTED = 300
+
+
+def groups(survey: Survey) -> Ints:
+    """Number each reference point and each walk. Passes over the same points count as one walk."""
+    point = numbered(survey.floor, survey.xy.round(2))
+    if not survey.has_extent:
+        return _stretches(survey.floor)
+    is_walking = survey.walk != NONE
+    group = point.copy()
+    if is_walking.any():
+        walk = numbered(survey.walk[is_walking])
+        route = np.zeros((walk.max() + 1, 2))
+        route[walk, 0] = point[is_walking]
+        route[walk[::-1], 1] = point[is_walking][::-1]
+        route_of = numbered(route)[walk]
+        if is_walking.all() and route_of.max() + 1 < N_FOLDS:
+            return numbered(route_of, _stretches(walk))
+        group[is_walking] = point.max() + 1 + route_of
+    return numbered(group)
+
+
+def folds(group: Ints, rng: np.random.Generator, strata: Ints | None = None) -> list[Bools]:
+    """Masks that each hold out about a fifth of the groups, and of each stratum."""
+    stratum = np.zeros(group.max() + 1, int)
+    stratum[group] = 0 if strata is None else strata
+    fold = np.empty_like(stratum)
+    fold[np.lexsort((rng.random(len(fold)), stratum))] = np.arange(len(fold)) % N_FOLDS
+    masks = (fold[group] == number for number in range(N_FOLDS))
+    return [mask for mask in masks if mask.any() and not mask.all()]
+
+
+def validation_folds(survey: Survey, rng: np.random.Generator) -> list[Bools]:
+    """As many folds as it takes to judge on a few hundred points."""
+    n_points = numbered(survey.floor, survey.xy.round(2)).max() + 1
+    wanted = min(math.ceil(_POINTS_WANTED * N_FOLDS / n_points), N_FOLDS - 1)
+    return folds(groups(survey), rng, survey.floor * 2 + (survey.walk != NONE))[:wanted]
+
+
+def _stretches(owner: Ints) -> Ints:
+    """Cut the scans of each owner, a room or a lone walk, into consecutive parts."""
+    order = np.argsort(owner, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
+    return numbered(owner, rank * N_FOLDS // np.bincount(owner)[owner])

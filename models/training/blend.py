@@ -1,0 +1,33 @@
+"""How much to believe each kind of evidence, learnt from held-out scans."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from radiomap.models.data import Floats
+from radiomap.models.estimates import softmax
+
+USUAL_WEIGHTS = np.array([0.4, 0.15, 0.1, 0.3, 0.35], np.float32)
+"""Where the fit starts, and what it is drawn to when there are few points: in the order of `EVIDENCE`."""
+_PRIOR_POINTS = 15.0
+
+
+def fit_weights(evidence: Floats, labels: Floats, n_points: int) -> Floats:
+    """Minimise the cross entropy between (scans, cells) `labels` and the blend of (kinds, scans, cells)."""
+    evidence = evidence - evidence.max(2, keepdims=True)
+    flat, n_scans = evidence.reshape(len(evidence), -1), len(labels)
+    wanted = flat @ labels.ravel() / n_scans
+    pull = _PRIOR_POINTS / n_points
+
+    def loss(log_ratios: Floats) -> tuple[float, Floats]:
+        weights = (USUAL_WEIGHTS * np.exp(log_ratios)).astype(np.float32)
+        scores = (weights @ flat).reshape(labels.shape)
+        chances = softmax(scores)
+        entropy = np.mean(scores.max(1) - np.log(chances.max(1))) - weights @ wanted
+        gradient = (flat @ chances.ravel() / n_scans - wanted) * weights
+        return float(entropy + pull * log_ratios @ log_ratios / 2), gradient + pull * log_ratios
+
+    start = np.zeros(len(evidence))
+    best = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=[(-4, 3)] * len(start), options={"maxfun": 25}
+    )
+    return (USUAL_WEIGHTS * np.exp(best.x)).astype(np.float32)

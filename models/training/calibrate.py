@@ -1,0 +1,61 @@
+"""The radius and the tracker's settings, from held-out scans."""
+
+from itertools import product
+
+import numpy as np
+
+from radiomap.models import tracking
+from radiomap.models.data import NONE, Floats, Survey
+from radiomap.models.estimates import Estimates
+from radiomap.models.tracking import Motion
+from radiomap.models.walks import in_sequence, signature
+
+COVERAGE = 0.9
+_LEAST_STEPS = 100
+_MOST_STEPS = 1500
+
+
+def errors_m(estimates: Estimates, truth: Survey) -> Floats:
+    return np.linalg.norm(estimates.xy - truth.xy, axis=1)  # type: ignore[no-any-return]
+
+
+def fit_calibration(estimates: Estimates, truth: Survey) -> Floats:
+    """Expected error = slope x spread + least, and the radius per expected error."""
+    error, spread = errors_m(estimates, truth) + 1e-3, estimates.spread_m + 1e-6
+
+    def option(share: float) -> tuple[float, list[float]]:
+        slope, least_m = share * error.mean() / spread.mean(), (1 - share) * error.mean()
+        expected = slope * spread + least_m
+        factor = float(np.quantile(error / expected, COVERAGE))
+        miss = error - factor * expected
+        pinball = np.maximum(COVERAGE * miss, (COVERAGE - 1) * miss).mean()
+        return pinball, [slope, least_m, factor]
+
+    # Never mostly constant: the survey is of one day, and has few of the odd scans that need a wide radius.
+    return np.array(min(map(option, (0.6, 0.8, 0.95)))[1])
+
+
+def fit_motions(estimates: Estimates, truth: Survey) -> Floats:
+    """A row of `Motion` for tracking and one for smoothing. `estimates` are calibrated."""
+    order, gaps_s = in_sequence(truth.walk, truth.device, truth.time_s)
+    walked = np.flatnonzero(truth.walk[order] != NONE)[:_MOST_STEPS]
+    estimates, truth, gaps_s = estimates.take(order[walked]), truth.take(order[walked]), gaps_s[walked]
+    if np.isfinite(gaps_s).sum() < _LEAST_STEPS:
+        return np.array([Motion(), Motion()])
+    is_repeat = np.diff(signature(truth.fingerprints), prepend=0) == 0
+    alone = np.quantile(errors_m(estimates, truth) / estimates.spread_m, COVERAGE)
+    scored: tuple[list[tuple[float, Motion]], ...] = ([], [])
+    for noise, speed_m_s in product((0.1, 0.25, 0.5, 0.8, 1.3), (0.4, 0.65, 0.9)):
+        motion = Motion(noise, speed_m_s, widening=1.0)
+        steps = tracking.follow(estimates, gaps_s, is_repeat, motion)
+        for lag_s in (0.0, 1.0):
+            motion = motion._replace(lag_s=lag_s)
+            results = (
+                tracking.tracked(estimates, steps, motion),
+                tracking.smoothed(estimates, steps, gaps_s, motion),
+            )
+            for options, result in zip(scored, results, strict=True):
+                error = errors_m(result, truth)
+                widening = float(np.quantile(error / result.spread_m, COVERAGE) / max(alone, 1e-6))
+                options.append((error.mean(), motion._replace(widening=widening)))
+    return np.array([min(options)[1] for options in scored])

@@ -1,0 +1,63 @@
+"""Training the posterior's network: a chance for every cell, from soft labels."""
+
+import torch
+from torch import Tensor
+
+from radiomap.models.cells import Cells
+from radiomap.models.data import Arrays
+from radiomap.models.evidence import network_inputs, network_scores
+from radiomap.models.recipes import Stage
+from radiomap.models.training.augment import Augmenter, Batch
+from radiomap.models.training.optimise import DEVICE, Run, as_arrays, half_precision, normal, optimise, tensor
+
+_FEATURES = 256
+_HIDDEN = 256
+_WHITENING = 0.5
+_LABEL_LENGTH = 0.3  # in typical errors
+
+
+def train_cell_network(augmenter: Augmenter, cells: Cells, stage: Stage, run: Run) -> Arrays:
+    whiten, centre = _whitening(torch.cat([_inputs(augmenter.batch(512)) for _ in range(8)]))
+    labels = tensor(
+        cells.soft_labels(cells.xy, cells.floor, max(_LABEL_LENGTH * cells.error_m, 0.7 * cells.size_m))
+    )
+    weights = {}
+    for layer, shape in enumerate([(whiten.shape[1], _HIDDEN), (_HIDDEN, _HIDDEN), (_HIDDEN, len(cells))]):
+        weights[f"w{layer}"] = normal(*shape, std=0.6 * shape[0] ** -0.5)
+        weights[f"b{layer}"] = torch.zeros(shape[1], device=DEVICE)
+
+    def loss() -> Tensor:
+        batch = augmenter.batch(stage.batch)
+        with half_precision():
+            scores: Tensor = network_scores(weights, _inputs(batch) @ whiten - centre, torch.relu)
+        # The gradient of the cross entropy, written out: it is half the work of autograd's.
+        gradient = torch.softmax(scores.detach(), 1, torch.float32).sub_(labels[batch.cell])
+        return torch.dot(scores.view(-1), gradient.to(scores.dtype).view(-1)) / stage.batch
+
+    n_steps = run.n_steps(stage, len(cells))
+    optimise(
+        list(weights.values()),
+        loss,
+        run,
+        "cell network",
+        rate=stage.rate,
+        n_steps=n_steps,
+        one_cycle=True,
+        decay=0.05,
+    )
+    return as_arrays(weights | {"whiten": whiten.view(2, -1, whiten.shape[1]), "centre": centre})
+
+
+def _inputs(batch: Batch) -> Tensor:
+    return torch.cat(network_inputs(batch.rss_dbm, batch.heard), 1)
+
+
+def _whitening(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Principal components, partly evened out: the fine differences between near cells are learnt sooner."""
+    mean = inputs.mean(0)
+    _, sizes, axes = torch.svd_lowrank(inputs - mean, min(_FEATURES, inputs.shape[1]))
+    whiten = axes * (sizes + 0.02 * sizes[0] + 1e-6) ** -_WHITENING
+    whiten *= min(axes.shape[1], 64) ** 0.5 / ((inputs - mean) @ whiten).square().sum(1).mean().sqrt().clamp(
+        min=1e-6
+    )
+    return whiten.contiguous(), mean @ whiten

@@ -1,0 +1,94 @@
+"""The training loop that every network shares."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from radiomap.models.data import Arrays
+from radiomap.models.recipes import Stage
+
+Weights = dict[str, Tensor]
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one fit needs besides its data."""
+
+    seed: int
+    progress: Callable[[str, int, int], None]
+    title: str = ""
+    effort: float = 1.0
+    """Scales stages that are counted in steps: a fit that only serves validation gets fewer."""
+
+    def titled(self, title: str, effort: float = 1.0) -> Self:
+        return replace(self, title=title, effort=effort)
+
+    def seeded(self) -> np.random.Generator:
+        """Reset torch's generator, and return one for NumPy."""
+        torch.manual_seed(self.seed)
+        return np.random.default_rng(self.seed)
+
+    def n_steps(self, stage: Stage, n_scans: int) -> int:
+        return stage.n_steps(n_scans) if stage.epochs else int(np.ceil(stage.steps * self.effort))
+
+
+def tensor(array: Any, dtype: torch.dtype = torch.float32) -> Tensor:
+    return torch.tensor(np.asarray(array), dtype=dtype, device=DEVICE)
+
+
+def normal(*shape: int, std: float, mean: float = 0.0) -> Tensor:
+    return torch.randn(shape, device=DEVICE) * std + mean
+
+
+def as_arrays(weights: Weights) -> Arrays:
+    return {name: value.detach().cpu().numpy() for name, value in weights.items()}
+
+
+def shuffled_rows(n_rows: int, batch: int) -> Iterator[Tensor]:
+    """Batches of row numbers, epoch after epoch."""
+    while True:
+        yield from torch.randperm(n_rows, device=DEVICE).split(batch)
+
+
+def half_precision(wanted: bool = True) -> AbstractContextManager[Any]:
+    """bfloat16 products, where the hardware has them; emulated, they are slower than float32."""
+    if DEVICE.type == "cuda":
+        is_fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_fast = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=wanted and is_fast)
+
+
+def optimise(
+    parameters: list[Tensor],
+    loss: Callable[[], Tensor],
+    run: Run,
+    name: str,
+    *,
+    rate: float,
+    n_steps: int,
+    one_cycle: bool,
+    decay: float = 0.0,
+) -> None:
+    """Take Adam steps on `parameters` alone. `loss` draws its own batch."""
+    for parameter in parameters:
+        parameter.requires_grad_(True)
+    adam = torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
+    for step in range(n_steps):
+        if one_cycle:
+            done = (step + 0.5) / n_steps
+            adam.param_groups[0]["lr"] = rate * min(done / 0.1, (1 - done) / 0.9)
+        torch.autograd.backward(loss())
+        adam.step()
+        adam.zero_grad()
+        if step % 20 == 0:
+            run.progress(f"{run.title}: {name}", step, n_steps)
+    for parameter in parameters:
+        parameter.requires_grad_(False)
+    run.progress(f"{run.title}: {name}", n_steps, n_steps)
