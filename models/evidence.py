@@ -20,7 +20,7 @@ _OFFSET_PRIOR = 6.0
 _SCATTER_DB2 = 100.0
 _NEIGHBOURS = 24
 _NEIGHBOUR_SHARPNESS = 12
-_NEIGHBOUR_LENGTH = 0.6
+_NEIGHBOUR_LENGTH = 0.5
 
 
 def likelihood(tables: Arrays, scans: Fingerprints) -> list[Floats]:
@@ -44,7 +44,7 @@ def likelihood(tables: Arrays, scans: Fingerprints) -> list[Floats]:
         second - 2 * cross + weight @ (pulled * expected) - (first - mean_pull) ** 2 / (total + _OFFSET_PRIOR)
     )
     count = weight.sum(1, keepdims=True)
-    fit = -(count + 4) / 2 * np.log1p(misfit.clip(min=0) / _SCATTER_DB2) + 0.5 * weight @ np.log(precision)
+    fit = -(count + 4) / 2 * np.log1p(misfit.clip(min=0) / _SCATTER_DB2)
     present = heard @ _table(tables["heard"], aps, -LOG_STEP)
     absent = tables["none_heard"] + (scans.dense(1) * tables["ap_weight"][aps]) @ _table(
         tables["unheard"], aps, LOG_STEP
@@ -74,7 +74,7 @@ def neighbours(tables: Arrays, scans: Fingerprints, cell_xy: Floats, cell_floor:
     similarity = (distance.min(1, keepdims=True) / distance) ** _NEIGHBOUR_SHARPNESS
     np.add.at(votes, (np.arange(len(scans))[:, None], columns), similarity)
     near = closeness(cell_xy[cells], cell_floor[cells], cell_xy, cell_floor, tables["error_m"])
-    return np.log(votes @ near + 1e-5) - tables["log_density"]  # type: ignore[no-any-return]
+    return np.log(votes @ near + 3e-3) - tables["log_density"]  # type: ignore[no-any-return]
 
 
 def closeness(xy: Floats, floor: Any, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:

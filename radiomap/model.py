@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -59,6 +61,11 @@ class Model:
     def from_bytes(cls, stored: bytes, name: str) -> Model:
         about, arrays = model_file.unpack(stored, name)
         return cls(Legend(**about), arrays, name)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Model:
+        """From a file that `radiomap model export` wrote."""
+        return cls.from_bytes(Path(path).read_bytes(), Path(path).name)
 
     def to_bytes(self) -> bytes:
         return model_file.pack(asdict(self.legend), self.arrays)

@@ -6,9 +6,11 @@ from scipy.optimize import minimize
 from radiomap.models.data import Floats
 from radiomap.models.estimates import softmax
 
-USUAL_WEIGHTS = np.array([0.4, 0.15, 0.1, 0.3, 0.35], np.float32)
+USUAL_WEIGHTS = np.array([0.5, 0.15, 0.1, 0.27, 0.35], np.float32)
 """Where the fit starts, and what it is drawn to when there are few points: in the order of `EVIDENCE`."""
-_PRIOR_POINTS = 15.0
+_PRIOR_POINTS = 2.0
+SHARPENING = 1.35
+"""A few wild scans keep the cross entropy's weights low; positions are better with them raised."""
 
 
 def fit_weights(evidence: Floats, labels: Floats, n_points: int) -> Floats:

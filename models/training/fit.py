@@ -130,7 +130,8 @@ class Fitter:
         labels = cells.soft_labels(truth.xy, truth.floor, 0.7 * cells.size_m)
         n_points = numbered(truth.floor, truth.xy).max() + 1 if truth.has_extent else len(truth) // 4 + 1
         posterior = self._unblended(-1, self._survey, stage, self._run.titled("posterior"))
-        posterior.arrays["weights"] = blend.fit_weights(evidence, labels, n_points)
+        sharpening = blend.SHARPENING if truth.has_extent else 1.0
+        posterior.arrays["weights"] = blend.fit_weights(evidence, labels, n_points) * sharpening
         return posterior.arrays, posterior.summarise(posterior.blend(evidence))
 
     def _unblended(self, fold: int, survey: Survey, stage: Stage, run: Run) -> Posterior:
