@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from radiomap.corrections import Aps, Floors, History, Imports, Points
 from radiomap.errors import LogError
 from radiomap.progress import Progress, silent
 from radiomap.records import Fix, Ingested, ModelInfo, SiteInfo
@@ -33,6 +33,10 @@ class RadioMap:
     def __init__(self, db: str | os.PathLike[str] | None = None, *, progress: Progress = silent) -> None:
         self.database = Database(db)
         self.progress = progress
+        self.snapshots, self.models = Snapshots(self.database), Models(self.database)
+        self.imports, self.points = Imports(self.database), Points(self.database)
+        self.aps, self.floors = Aps(self.database), Floors(self.database)
+        self.history = History(self.database)
 
     def __repr__(self) -> str:
         return f"RadioMap({str(self.database.location)!r})"
@@ -45,14 +49,6 @@ class RadioMap:
 
     def close(self) -> None:
         self.database.close()
-
-    @cached_property
-    def snapshots(self) -> Snapshots:
-        return Snapshots(self.database)
-
-    @cached_property
-    def models(self) -> Models:
-        return Models(self.database)
 
     def ingest(
         self, source: Source, options: ReadOptions | None = None, *, dry_run: bool = False

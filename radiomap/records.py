@@ -56,6 +56,69 @@ class Ingested:
 
 
 @dataclass(frozen=True)
+class ImportInfo:
+    id: int
+    file: str
+    reader: str
+    options: dict[str, Any]
+    scans: int
+    new_scans: int
+    new_readings: int
+    created: datetime
+    retracted: bool
+
+
+@dataclass(frozen=True)
+class PointInfo:
+    """A reference point, or with a `trajectory` a point of that walk. Each kind has its own ids."""
+
+    id: int
+    x: float | None
+    y: float | None
+    floor: int | None
+    place: str | None
+    scans: int
+    trajectory: str | None = None
+
+
+@dataclass(frozen=True)
+class ApInfo:
+    name: str
+    ssid: str | None
+    band_ghz: float | None
+    readings: int
+    excluded: bool
+    merged_into: str | None
+
+
+@dataclass(frozen=True)
+class PlanInfo:
+    """Pixel (i, j) lies at x = (i - origin_px[0]) * metres_per_pixel, y = (origin_px[1] - j) * the same."""
+
+    floor: int | None
+    media_type: str
+    width_px: int
+    height_px: int
+    metres_per_pixel: float
+    origin_px: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plan(PlanInfo):
+    image: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One correction, as `history` lists it."""
+
+    id: int
+    created: datetime
+    description: str
+    undone: datetime | None
+
+
+@dataclass(frozen=True)
 class SnapshotInfo(Counts):
     name: str
     created: datetime

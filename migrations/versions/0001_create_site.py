@@ -171,4 +171,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("scan_id", "import_id"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "floor_plans",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("floor", sa.Integer()),
+        sa.Column("media_type", sa.Text(), nullable=False),
+        sa.Column("width_px", sa.Integer(), nullable=False),
+        sa.Column("height_px", sa.Integer(), nullable=False),
+        sa.Column("metres_per_pixel", sa.Double(), nullable=False),
+        sa.Column("origin_x_px", sa.Double(), nullable=False),
+        sa.Column("origin_y_px", sa.Double(), nullable=False),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
+        sa.Column("image", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("created_ms", sa.BigInteger(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("table_name", sa.Text(), nullable=False),
+        sa.Column("edits", sa.JSON(), nullable=False),
+        sa.Column("undone_ms", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.execute("INSERT INTO site (id, last_model_id) VALUES (1, 0)")

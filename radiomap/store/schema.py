@@ -174,3 +174,29 @@ models = sa.Table(
     _required("weights_hash", sa.Text),
     _required("weights", sa.LargeBinary),  # safetensors
 )
+
+floor_plans = sa.Table(
+    "floor_plans",
+    metadata,
+    _id(),
+    sa.Column("floor", sa.Integer),
+    _required("media_type", sa.Text),
+    _required("width_px", sa.Integer),
+    _required("height_px", sa.Integer),
+    _required("metres_per_pixel", sa.Double),
+    _required("origin_x_px", sa.Double),
+    _required("origin_y_px", sa.Double),
+    _required("is_active", sa.Boolean),  # a replaced plan is kept, for `undo`
+    _required("image", sa.LargeBinary),
+)
+
+changes = sa.Table(
+    "changes",
+    metadata,
+    _id(),
+    _required("created_ms", sa.BigInteger),
+    _required("description", sa.Text),
+    _required("table_name", sa.Text),
+    _required("edits", sa.JSON),  # for each row: its id, and the changed columns before and after
+    sa.Column("undone_ms", sa.BigInteger),
+)

@@ -1,0 +1,1 @@
+"""Checks of a survey, and differences between snapshots."""
