@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,13 +11,23 @@ from radiomap.cli.context import ModelName, command_group, open_site
 from radiomap.cli.output import Format, FormatOption, notice, show_record, show_rows
 from radiomap.records import ModelInfo
 
-app = command_group("List, inspect, roll back and delete trained models.")
-_COLUMNS = ("name", "active", "method", "snapshot", "recipe_name", "seed", "held_out_m", "created")
+app = command_group("List, inspect, roll back, export and delete trained models.")
+_COLUMNS = (
+    "name",
+    "active",
+    "method",
+    "snapshot",
+    "lags_data",
+    "recipe_name",
+    "seed",
+    "held_out_m",
+    "created",
+)
 
 
 @app.command("list")
 def list_models(context: typer.Context, output: FormatOption = Format.table) -> None:
-    """List the models, with their mean errors on held-out scans."""
+    """List the models, with their mean errors on held-out scans and whether the data has changed since."""
     show_models(open_site(context).models.list(), output)
 
 
@@ -34,6 +45,17 @@ def show(
 def use(context: typer.Context, name: ModelName, output: FormatOption = Format.table) -> None:
     """Make a model the active one, which `locate` uses."""
     show_models([open_site(context).models.use(name)], output)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    name: ModelName,
+    file: Annotated[Path, typer.Argument(help="Any name, such as office.model; or one that ends in .onnx.")],
+) -> None:
+    """Write a model as one file that `locate --model FILE` uses without a database, or as ONNX."""
+    open_site(context).models.export(name, file)
+    notice(f"Wrote {name} to {file}.")
 
 
 @app.command()

@@ -84,6 +84,15 @@ class RadioMap:
         with self.database.read() as connection:
             return site.info(connection)
 
+    def copy(self, db: str | os.PathLike[str]) -> SiteInfo:
+        """Copy the whole site, as of one moment, into a new SQLite file or an empty Postgres database."""
+        from radiomap.store import copying
+
+        with RadioMap(db) as target:
+            with self.database.read() as source, target.database.write(create=True) as destination:
+                copying.copy(source, destination, self.progress)
+            return target.info()
+
     def train(
         self,
         snapshot: str | None = None,

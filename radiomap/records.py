@@ -143,6 +143,8 @@ class ModelInfo:
     versions: dict[str, str]
     notes: list[str]
     weights_hash: str
+    lags_data: bool
+    """Whether scans were added or corrected after its snapshot was taken."""
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import builtins
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from radiomap.errors import NotFoundError
+from radiomap.filters import Filters
 from radiomap.records import ModelInfo, SnapshotInfo
 from radiomap.store import weights
 from radiomap.store.database import Database
+from radiomap.store.names import version_number
 
 if TYPE_CHECKING:
+    from radiomap.exports import Layout
+    from radiomap.health.drift import Difference
     from radiomap.model import Model
     from radiomap.snapshot import Snapshot
     from radiomap.training import Trained
@@ -22,13 +29,13 @@ class Snapshots:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self) -> SnapshotInfo:
-        """Freeze the current data under the next name."""
-        return self._freeze(reuse=False)
+    def create(self, filters: Filters | None = None) -> SnapshotInfo:
+        """Freeze the current data, or part of it, under the next name."""
+        return self._freeze(filters or Filters(), reuse=False)
 
     def current(self) -> SnapshotInfo:
         """A snapshot of the current data, created only if none has the same content."""
-        return self._freeze(reuse=True)
+        return self._freeze(Filters(), reuse=True)
 
     def list(self) -> builtins.list[SnapshotInfo]:
         from radiomap.store import snapshots
@@ -47,22 +54,39 @@ class Snapshots:
         from radiomap.store import snapshots
 
         with self._database.read() as connection:
-            return snapshots.load(connection, name) if name else snapshots.current(connection)[0]
+            return (
+                snapshots.load(connection, name)
+                if name
+                else snapshots.current(connection, Filters()).snapshot
+            )
 
     def verify(self, name: str) -> bool:
         """Whether the stored data still has the hash that it was frozen with."""
         return self.load(name).content_hash() == self.show(name).content_hash
 
-    def _freeze(self, *, reuse: bool) -> SnapshotInfo:
+    def diff(self, old: str, new: str | None = None) -> Difference:
+        """What changed, in the data and in the building, up to `new` or else the current data."""
+        from radiomap.health import drift
+
+        return drift.compare(self.load(old), self.load(new))
+
+    def export(
+        self, name: str, path: str | os.PathLike[str], layout: Layout = "long", *, normalised: bool = False
+    ) -> None:
+        """Write .csv, .csv.gz, .parquet or .npz, with the same bytes every time."""
+        from radiomap import exports
+
+        exports.write(self.load(name), Path(path), layout, normalised)
+
+    def _freeze(self, filters: Filters, *, reuse: bool) -> SnapshotInfo:
         from radiomap.store import snapshots
 
         # Readings never change, so the slow part needs no lock.
         with self._database.read() as connection:
-            snapshot, sources = snapshots.current(connection)
-        content_hash = snapshot.content_hash()
+            data = snapshots.current(connection, filters)
+        content_hash = data.snapshot.content_hash()
         with self._database.write() as connection:
-            same = snapshots.with_hash(connection, content_hash) if reuse else None
-            return same or snapshots.save(connection, snapshot, sources, content_hash)
+            return snapshots.save(connection, data, content_hash, reuse=reuse)
 
 
 class Models:
@@ -110,10 +134,24 @@ class Models:
         with self._database.write() as connection:
             registry.delete(connection, name)
 
-    def load(self, name: str | None = None) -> Model:
-        """A model that locates without the database. The last one loaded is kept."""
+    def export(self, name: str, path: str | os.PathLike[str]) -> None:
+        """Write a model as one file that `load` takes, or as ONNX if the path ends in .onnx."""
+        from radiomap.onnx_export import to_onnx
+        from radiomap.outputs import replacing
+
+        model = self.load(name)
+        content = to_onnx(model) if Path(path).suffix.lower() == ".onnx" else model.to_bytes()
+        with replacing(Path(path)) as file:
+            file.write(content)
+
+    def load(self, name: str | os.PathLike[str] | None = None) -> Model:
+        """A stored model, or an exported one by its path. The last stored one to be loaded is kept."""
         from radiomap.model import Model
 
+        if isinstance(name, os.PathLike) or (name and not version_number(name, "m")):
+            if not Path(name).exists():
+                raise NotFoundError(f"There is no model or file {name}. See `radiomap model list`.")
+            return Model.load(name)
         name = name or weights.active_model(self._database)
         if self._loaded is None or self._loaded.name != name:
             name, stored = weights.fetch(self._database, name)

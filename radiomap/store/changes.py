@@ -1,5 +1,6 @@
 """The record of corrections. Each is an edit of some rows of one table, so one function undoes them all."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,6 +58,22 @@ def listing(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> l
         Change(row.id, from_ms(row.created_ms), row.description, row.undone_ms and from_ms(row.undone_ms))
         for row in connection.execute(query.order_by(db.changes.c.id))
     ]
+
+
+def data_state(connection: sa.Connection) -> str:
+    """A digest of the imports and corrections that stand. Unlike a content hash, it reads no scans."""
+    logs, aps, changes = db.imports.c, db.aps.c, db.changes.c
+    newest = connection.scalar(sa.select(logs.id).where(~logs.is_retracted).order_by(logs.id.desc()).limit(1))
+    point_tables = (db.reference_points.name, db.trajectory_points.name)
+    queries: list[sa.Select[*tuple[Any, ...]]] = [
+        sa.select(logs.id).where(logs.is_retracted, logs.id < (newest or 0)),
+        sa.select(aps.id, aps.is_excluded, aps.merged_into_id).where(
+            aps.is_excluded | (aps.merged_into_id > 0)
+        ),
+        sa.select(changes.id).where(changes.undone_ms.is_(None), changes.table_name.in_(point_tables)),
+    ]
+    rows = [[tuple(row) for row in connection.execute(query.order_by("id"))] for query in queries]
+    return hashlib.sha256(repr((newest, rows)).encode()).hexdigest()
 
 
 def _values(connection: sa.Connection, table: sa.Table, edits: Edits) -> dict[int, dict[str, Any]]:

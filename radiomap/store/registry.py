@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from radiomap.errors import RadioMapError
 from radiomap.records import ModelInfo, from_ms
 from radiomap.store import schema as db
+from radiomap.store.changes import data_state
 from radiomap.store.frames import now_ms
 from radiomap.store.names import version_number
 from radiomap.store.weights import missing_model
@@ -55,10 +56,10 @@ def describe(connection: sa.Connection, name: str | None) -> ModelInfo:
 
 def listing(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[ModelInfo]:
     plain = ("method", "seed", "train_s", "recipe", "validation", "versions", "notes", "weights_hash")
-    models = db.models.c
+    models, state = db.models.c, data_state(connection)
     query = (
         sa.select(*models["id", "snapshot_id", "created_ms", *plain], db.snapshots.c.content_hash)
-        .add_columns(db.site.c.active_model_id)
+        .add_columns(db.site.c.active_model_id, db.snapshots.c.data_state)
         .join_from(db.models, db.snapshots)
         .join(db.site, sa.true())
     )
@@ -69,6 +70,7 @@ def listing(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> l
             snapshot=f"v{row.snapshot_id}",
             snapshot_hash=row.content_hash,
             created=from_ms(row.created_ms),
+            lags_data=row.data_state != state,
             **{column: getattr(row, column) for column in plain},
         )
         for row in connection.execute(query.where(*conditions).order_by(models.id))

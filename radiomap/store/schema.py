@@ -142,6 +142,7 @@ snapshots = sa.Table(
     _required("created_ms", sa.BigInteger),
     _required("filters", sa.JSON),
     _required("counts", sa.JSON),
+    _required("data_state", sa.Text),  # the last state of the site that is known to give this content
     _required("manifest", sa.LargeBinary),  # Parquet: each scan's id and label; readings are shared
 )
 

@@ -1,7 +1,7 @@
 """Freezing the current data, and getting it back."""
 
 import io
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,37 @@ import polars as pl
 import sqlalchemy as sa
 
 from radiomap.errors import NotFoundError, RadioMapError
+from radiomap.filters import Filters
 from radiomap.records import SnapshotInfo, from_ms
 from radiomap.scans import POSITION, READING_SCHEMA, SCAN_SCHEMA
 from radiomap.snapshot import Snapshot, bounds
 from radiomap.store import readings, site
 from radiomap.store import schema as db
+from radiomap.store.changes import data_state
 from radiomap.store.frames import insert_frame, next_id, now_ms, select_frame
 from radiomap.store.names import version_number
 
 _AP_COLUMNS = ("name", "ssid", "low_dbm", "high_dbm")
 
 
-def current(connection: sa.Connection) -> tuple[Snapshot, pl.DataFrame]:
-    """The data as it stands, and its rows of `snapshot_aps`."""
-    table, sources = current_scans(connection), _current_aps(connection)
+@dataclass(frozen=True)
+class Current:
+    """The data as it stands, with what it takes to freeze it."""
+
+    snapshot: Snapshot
+    sources: pl.DataFrame
+    """Its rows of `snapshot_aps`."""
+    filters: Filters
+    data_state: str
+
+
+def current(connection: sa.Connection, filters: Filters) -> Current:
+    table, sources = filters.apply(current_scans(connection)).drop("import_id"), _current_aps(connection)
     heard = _load_readings(connection, table, sources)
     if heard.is_empty():
-        raise RadioMapError("There are no scans to freeze. Add some with `radiomap ingest FILE`.")
+        raise RadioMapError(
+            "There are no scans, or only those of retracted imports or excluded APs. Add some with `radiomap ingest FILE`."
+        )
     # Leave out the APs and scans that have no readings left, and close the gaps in their numbers.
     has_scan = np.bincount(heard["scan"], minlength=len(table)) > 0
     has_ap = np.bincount(heard["position"], minlength=len(sources)) > 0
@@ -37,37 +51,44 @@ def current(connection: sa.Connection) -> tuple[Snapshot, pl.DataFrame]:
     table, sources = table.filter(has_scan), sources.filter(has_ap[sources["position"]])
     sources = sources.with_columns(position=positions.gather(sources["position"]))
     sources = sources.hstack(bounds(table, heard, int(has_ap.sum()))[sources["position"]])
-    return _assemble(connection, "current", table, heard, sources), sources
+    snapshot = _assemble(connection, "current", table, heard, sources)
+    return Current(snapshot, sources, filters, data_state(connection))
 
 
-def save(
-    connection: sa.Connection, snapshot: Snapshot, sources: pl.DataFrame, content_hash: str
-) -> SnapshotInfo:
-    manifest = io.BytesIO()
+def save(connection: sa.Connection, data: Current, content_hash: str, *, reuse: bool) -> SnapshotInfo:
+    """With `reuse`, a snapshot that has the same content is returned in place of a new one."""
+    is_same = db.snapshots.c.content_hash == content_hash
+    connection.execute(sa.update(db.snapshots).where(is_same).values(data_state=data.data_state))
+    for same in reversed(listing(connection, is_same) if reuse else []):
+        # The hash knows a merged AP by one name, but a model must answer to all.
+        if _aliases(connection, _sources(connection, same.name)) == data.snapshot.aliases:
+            return same
+    snapshot, manifest = data.snapshot, io.BytesIO()
     snapshot.table.write_parquet(manifest)
     snapshot_id = next_id(connection, db.snapshots)
     row = {
         "id": snapshot_id,
         "content_hash": content_hash,
         "created_ms": now_ms(),
-        "filters": {},
+        "filters": data.filters.given(),
+        "data_state": data.data_state,
         "counts": asdict(snapshot.counts()),
         "manifest": manifest.getvalue(),
     }
     connection.execute(sa.insert(db.snapshots), row)
-    insert_frame(connection, db.snapshot_aps, sources.with_columns(snapshot_id=snapshot_id))
+    insert_frame(connection, db.snapshot_aps, data.sources.with_columns(snapshot_id=snapshot_id))
     return describe(connection, f"v{snapshot_id}")
 
 
 def load(connection: sa.Connection, name: str) -> Snapshot:
     name = describe(connection, name).name
-    snapshot_id, frozen = version_number(name, "v"), db.snapshot_aps.c
+    snapshot_id = version_number(name, "v")
     manifest = connection.scalar(sa.select(db.snapshots.c.manifest).where(db.snapshots.c.id == snapshot_id))
     try:
         table = pl.read_parquet(io.BytesIO(manifest or b""))
     except pl.exceptions.PolarsError as error:
         raise RadioMapError(f"Snapshot {name} is damaged: its list of scans cannot be read.") from error
-    sources = select_frame(connection, sa.select(db.snapshot_aps).where(frozen.snapshot_id == snapshot_id))
+    sources = _sources(connection, name)
     return _assemble(connection, name, table, _load_readings(connection, table, sources), sources)
 
 
@@ -76,11 +97,6 @@ def describe(connection: sa.Connection, name: str) -> SnapshotInfo:
     if not found:
         raise NotFoundError(f"There is no snapshot {name}. See `radiomap snapshot list`.")
     return found[0]
-
-
-def with_hash(connection: sa.Connection, content_hash: str) -> SnapshotInfo | None:
-    found = listing(connection, db.snapshots.c.content_hash == content_hash)
-    return found[-1] if found else None
 
 
 def listing(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[SnapshotInfo]:
@@ -98,13 +114,13 @@ def listing(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> l
 
 
 def current_scans(connection: sa.Connection) -> pl.DataFrame:
-    """Every active scan with its `scan_id` and its label as corrected so far."""
+    """Every active scan with its `scan_id`, `import_id` and label as corrected so far."""
     scans, standing, walking = db.scans.c, db.reference_points.c, db.trajectory_points.c
     position: list[Any] = [sa.func.coalesce(standing[name], walking[name]).label(name) for name in POSITION]
     query = (
         sa.select(
             scans.id.label("scan_id"),
-            *scans["name", "time_ms", "uptime_ms", "device", "is_repeat"],
+            *scans["name", "time_ms", "uptime_ms", "device", "is_repeat", "import_id"],
             db.trajectories.c.name.label("trajectory"),
             *position,
         )
@@ -115,7 +131,12 @@ def current_scans(connection: sa.Connection) -> pl.DataFrame:
         .where(scans.is_active)
         .order_by(scans.id)
     )
-    return select_frame(connection, query).select(*SCAN_SCHEMA, "scan_id").cast(SCAN_SCHEMA)
+    return select_frame(connection, query).select(*SCAN_SCHEMA, "scan_id", "import_id").cast(SCAN_SCHEMA)
+
+
+def _sources(connection: sa.Connection, name: str) -> pl.DataFrame:
+    is_own = db.snapshot_aps.c.snapshot_id == version_number(name, "v")
+    return select_frame(connection, sa.select(db.snapshot_aps).where(is_own))
 
 
 def _current_aps(connection: sa.Connection) -> pl.DataFrame:
@@ -148,7 +169,10 @@ def _assemble(
     aps = sources.unique("position").sort("position").select(_AP_COLUMNS)
     names = aps.select(pl.col("name", "ssid").cast(pl.Categorical))[heard["position"]]
     heard = heard.with_columns(ap=names["name"], ssid=names["ssid"]).select(*READING_SCHEMA, "position")
+    return Snapshot(table, heard, name, aps, site.origin(connection), _aliases(connection, sources))
+
+
+def _aliases(connection: sa.Connection, sources: pl.DataFrame) -> dict[str, str]:
     own_names = select_frame(connection, sa.select(db.aps.c.id.label("ap_id"), db.aps.c.name.label("alias")))
     merged = sources.join(own_names, on="ap_id").filter(pl.col("alias") != pl.col("name"))
-    aliases = dict(merged.select("alias", "name").iter_rows())
-    return Snapshot(table, heard, name, aps, site.origin(connection), aliases)
+    return dict(merged.select("alias", "name").sort("alias").iter_rows())
