@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self
 from radiomap.corrections import Aps, Floors, History, Imports, Points
 from radiomap.errors import LogError
 from radiomap.progress import Progress, silent
-from radiomap.records import Fix, Ingested, ModelInfo, SiteInfo
+from radiomap.records import Finding, Fix, Ingested, ModelInfo, SiteInfo
 from radiomap.sources import Levels, Source, as_log, given_options
 from radiomap.store.database import Database
 from radiomap.versions import Models, Snapshots
@@ -22,6 +22,8 @@ from radiomap.versions import Models, Snapshots
 if TYPE_CHECKING:
     from radiomap.evaluation.comparison import Comparison
     from radiomap.evaluation.metrics import Evaluation
+    from radiomap.health.coverage import Suggestion
+    from radiomap.health.staleness import Fit
     from radiomap.model import Tracking
     from radiomap.read_options import ReadOptions
     from radiomap.recipe_files import RecipeSource
@@ -184,3 +186,25 @@ class RadioMap:
         settings, data = load_recipe(recipe), self.snapshots.load(snapshot)
         scans = testing.labelled_scans(as_log(test, options, self.progress), data.origin)
         return comparison.compare(data, scans, settings, seeds, storey_m, self.progress)
+
+    def check(self, snapshot: str | None = None) -> list[Finding]:
+        """What is wrong with a snapshot, by default of the current data, worst first. Stores nothing."""
+        from radiomap.health import checks
+        from radiomap.health.spots import Spots
+
+        return checks.check(Spots(self.snapshots.load(snapshot)), self.points.of_scans())
+
+    def check_model(
+        self, recent: Source, options: ReadOptions | None = None, *, model: str | None = None
+    ) -> Fit:
+        """Whether a stored model still fits the building, from recent scans that need no labels."""
+        from radiomap.health import staleness
+
+        info, scans = self.models.show(model), as_log(recent, options, self.progress).scans()
+        return staleness.judge(self.models.load(info.name), self.snapshots.load(info.snapshot), scans)
+
+    def where_to_survey(self, count: int = 5, snapshot: str | None = None) -> list[Suggestion]:
+        """The positions where a new point should gain the most, the best first."""
+        from radiomap.health import coverage
+
+        return coverage.where_to_survey(self.snapshots.load(snapshot), count)

@@ -7,9 +7,13 @@ from __future__ import annotations
 
 import builtins
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from radiomap.records import ApInfo, Change, ImportInfo, Plan, PlanInfo, PointInfo
 from radiomap.store.database import Database
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,13 @@ class Points:
 
         with self._database.read() as connection:
             return points.listing(connection, walk)
+
+    def of_scans(self) -> pl.DataFrame:
+        """The `point_id` and `import_id` for each `scan_id` of a snapshot's table."""
+        from radiomap.store import points
+
+        with self._database.read() as connection:
+            return points.of_scans(connection)
 
     def move(
         self, point: int | str, x: float, y: float, floor: int | None = None, *, walk: bool = False

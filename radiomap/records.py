@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
+
+Severity = Literal["problem", "warning", "hint"]
 
 
 def from_ms(unix_ms: int) -> datetime:
@@ -145,6 +147,21 @@ class ModelInfo:
     weights_hash: str
     lags_data: bool
     """Whether scans were added or corrected after its snapshot was taken."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that `check` noticed."""
+
+    severity: Severity
+    kind: str
+    subject: str
+    evidence: str
+    fix: str
+    """A `radiomap` command, or else what to do in the building."""
+    x: float | None = None
+    y: float | None = None
+    floor: int | None = None
 
 
 @dataclass(frozen=True)

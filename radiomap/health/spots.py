@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from radiomap.models.data import FRESH_S, Floats, Ints
+from radiomap.models.data import FRESH_S, NONE, Fingerprints, Floats, Ints
+from radiomap.queries import numbers
 from radiomap.snapshot import Snapshot
 
 NEIGHBOURS = 8
@@ -20,6 +21,7 @@ _FLOORS_APART_M = 1e7
 _SILENT_DBM = -100.0
 _SPOTS_PER_BLOCK = 256
 _CANDIDATES = 2500
+_FEW_WALKS = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class Pooled:
         share = heard / scans.repeat(np.diff(sums.indptr))
         return cls(scans, with_values(sums, share), with_values(sums, sums.data.imag / heard))
 
+    @classmethod
+    def of_fingerprints(cls, scans: Fingerprints) -> Pooled:
+        """Each scan as a group of its own."""
+        levels = sparse.csr_array((scans.rss_dbm, scans.ap, scans.starts), (len(scans), scans.n_aps))
+        return cls(np.ones(len(scans), int), with_values(levels, np.ones(levels.nnz)), levels)
+
     @cached_property
     def strength(self) -> sparse.csr_array:
         """Mean fingerprints, on a scale that favours strong APs and on which going unheard is zero."""
@@ -68,6 +76,22 @@ def unlikeness(strength: Any, others: Any) -> Floats:
     return result
 
 
+def closest(strength: Any, others: Any) -> Ints:
+    """The most alike of any number of `others`, for each of a few rows."""
+    least, best = np.full(strength.shape[0], np.inf), np.zeros(strength.shape[0], int)
+    for start in range(0, others.shape[0], _CANDIDATES):
+        unlike = unlikeness(strength, others[start : start + _CANDIDATES])
+        best = np.where(unlike.min(1) < least, start + unlike.argmin(1), best)
+        least = np.minimum(least, unlike.min(1))
+    return best
+
+
+def paired_unlikeness(strength: Any, others: Any) -> Floats:
+    """The same, for each row and the row of `others` beside it."""
+    result: Floats = 1 - 2 * (strength * others).sum(1) / (strength.power(2).sum(1) + others.power(2).sum(1))
+    return result
+
+
 def apart(points: pl.DataFrame) -> Floats:
     """x, y and a third coordinate that keeps other floors from ever being near."""
     height = pl.col("floor").cast(pl.Float64).fill_null(0.5) * _FLOORS_APART_M
@@ -76,17 +100,31 @@ def apart(points: pl.DataFrame) -> Floats:
 
 def group_numbers(table: pl.DataFrame, wanted: pl.Expr, *keys: str | pl.Expr) -> Ints:
     """Number the wanted scans by their keys, from 0 in order of appearance. The others get -1."""
-    first = pl.when(wanted).then(pl.col("index").min().over(wanted.alias("is_wanted"), *keys))
-    numbers = table.with_row_index().select(first.rank("dense").cast(pl.Int64).fill_null(0) - 1)
-    return numbers.to_series().to_numpy()
+    rows = table.select(wanted.alias("is_wanted"), *keys)
+    first = pl.when("is_wanted").then(pl.col("index").min().over(rows.columns))
+    return numbers(rows.with_row_index().select(first).to_series())
+
+
+class Matches(NamedTuple):
+    """Both are (spots, NEIGHBOURS), the best match first."""
+
+    unlikeness: Floats
+    spots: Ints
+
+    @property
+    def weights(self) -> Floats:
+        # Tempered by the third best, so that a single near copy does not outvote the rest.
+        weights: Floats = 1 / np.square(self.unlikeness + self.unlikeness[:, 2:3] / 2)
+        return weights
 
 
 class Spots:
     """Each distinct surveyed position, standing or on a walk, with its mean fingerprint."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *parted_by: pl.Series) -> None:
         self.snapshot = snapshot
-        self.of_scan = group_numbers(snapshot.table, pl.col("x").is_not_null(), "x", "y", "floor")
+        keys = (pl.col("x", "y", "floor"), *map(pl.lit, parted_by))
+        self.of_scan = group_numbers(snapshot.table, pl.col("x").is_not_null(), *keys)
         self.table = (
             snapshot.table.with_columns(spot=self.of_scan)
             .filter(pl.col("spot") >= 0)
@@ -129,35 +167,18 @@ class Spots:
         return float(np.median(gaps_m)) if len(gaps_m) else 1.0
 
     @cached_property
-    def alike(self) -> tuple[Floats, Ints]:
-        """(spots, NEIGHBOURS): the unlikeness of the most alike other spots, in order, and those spots."""
-        strength = self.pooled.strength
-        values, found = np.ones((len(self), NEIGHBOURS)), np.zeros((len(self), NEIGHBOURS), int)
-        for rows, candidates in self._blocks():
-            unlike = np.where(
-                rows[:, None] == candidates, 2, unlikeness(strength[rows], strength[candidates])
-            )
-            best = np.argpartition(unlike, NEIGHBOURS)[:, :NEIGHBOURS]
-            best = np.take_along_axis(best, np.take_along_axis(unlike, best, 1).argsort(1), 1)
-            values[rows], found[rows] = np.take_along_axis(unlike, best, 1), candidates[best]
-        return values, found
-
-    @cached_property
-    def guess(self) -> tuple[Floats, Ints]:
-        """Where the other spots put each one, and a spot on that floor."""
-        unlike, others = self.alike
-        weights, xyz = (unlike[:, :1] / unlike) ** 2, self.xyz[others]
-        votes = ((xyz[:, :, None, 2] == xyz[:, None, :, 2]) * weights[:, None]).sum(2)
-        centre = (xyz[..., :2] * weights[..., None]).sum(1) / weights.sum(1, keepdims=True)
-        for _ in range(8):  # Weiszfeld's geometric median, which one stray match cannot drag far
-            pull = weights / (np.linalg.norm(xyz[..., :2] - centre[:, None], axis=2) + self.spacing_m)
-            centre = (xyz[..., :2] * pull[..., None]).sum(1) / pull.sum(1, keepdims=True)
-        return centre, others[np.arange(len(self)), votes.argmax(1)]
+    def alike(self) -> Matches:
+        """The other spots that sound most like each."""
+        return self._matches(np.arange(len(self)))
 
     @cached_property
     def error_m(self) -> Floats:
-        """How far each spot is located from its label when it is left out of the map."""
-        error_m: Floats = np.linalg.norm(self.guess[0] - self.xy, axis=1)
+        """How far each spot is located from its label when it, or its whole walk, is left out of the map."""
+        walk, spot = numbers(self.table["trajectory"]), np.arange(len(self))
+        if 0 <= walk.max() < _FEW_WALKS:  # without a whole walk there would be no map
+            walk = np.where(walk == NONE, NONE, spot // NEIGHBOURS)
+        matches = self._matches(np.where(walk == NONE, -1 - spot, walk)) if walk.max() >= 0 else self.alike
+        error_m: Floats = np.linalg.norm(self.centre(matches) - self.xy, axis=1)
         return error_m
 
     @cached_property
@@ -165,6 +186,27 @@ class Spots:
         """The mean of those errors, with the worst tenth capped so that wrong labels do not raise it."""
         capped_m = self.error_m.clip(max=np.percentile(self.error_m, 90))
         return max(float(capped_m.mean()), self.spacing_m / 2)
+
+    def centre(self, matches: Matches) -> Floats:
+        """Where matches put each spot: Weiszfeld's geometric median, which one stray cannot drag far."""
+        xy, weights = self.xy[matches.spots], matches.weights
+        pull = weights
+        for _ in range(8):
+            centre: Floats = (xy * pull[..., None]).sum(1) / pull.sum(1, keepdims=True)
+            pull = weights / (np.linalg.norm(xy - centre[:, None], axis=2) + self.spacing_m / 2)
+        return centre
+
+    def _matches(self, group: Ints) -> Matches:
+        """The best matches outside each spot's own group."""
+        strength = self.pooled.strength
+        values, found = np.ones((len(self), NEIGHBOURS)), np.zeros((len(self), NEIGHBOURS), int)
+        for rows, candidates in self._blocks():
+            unlike = unlikeness(strength[rows], strength[candidates])
+            unlike[group[rows, None] == group[candidates]] = 1e3
+            best = np.argpartition(unlike, NEIGHBOURS)[:, :NEIGHBOURS]
+            best = np.take_along_axis(best, np.take_along_axis(unlike, best, 1).argsort(1), 1)
+            values[rows], found[rows] = np.take_along_axis(unlike, best, 1), candidates[best]
+        return Matches(values, found)
 
     def _blocks(self) -> Iterator[tuple[Ints, Ints]]:
         """Spots and their candidate matches: all, or on a large site those that hear their best AP alike."""

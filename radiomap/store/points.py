@@ -32,10 +32,11 @@ def listing(connection: sa.Connection, walk: bool) -> list[PointInfo]:
 
 
 def of_scans(connection: sa.Connection) -> pl.DataFrame:
-    """Each scan's `scan_id` and the `point_id` that commands know its point by."""
+    """Each scan's `scan_id` and the `point_id` and `import_id` that commands know its point and its log by."""
     scans = db.scans.c
     point_id = sa.func.coalesce(scans.reference_point_id, scans.trajectory_point_id)
-    return select_frame(connection, sa.select(scans.id.label("scan_id"), point_id.label("point_id")))
+    query = sa.select(scans.id.label("scan_id"), point_id.label("point_id"), scans.import_id)
+    return select_frame(connection, query)
 
 
 def move(
