@@ -74,7 +74,7 @@ def neighbours(tables: Arrays, scans: Fingerprints, cell_xy: Floats, cell_floor:
     similarity = (distance.min(1, keepdims=True) / distance) ** _NEIGHBOUR_SHARPNESS
     np.add.at(votes, (np.arange(len(scans))[:, None], columns), similarity)
     near = closeness(cell_xy[cells], cell_floor[cells], cell_xy, cell_floor, tables["error_m"])
-    return np.log(votes @ near + 3e-3) - tables["log_density"]  # type: ignore[no-any-return]
+    return np.log(votes @ near / tables["density"] + 1e-3)  # type: ignore[no-any-return]
 
 
 def closeness(xy: Floats, floor: Any, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:

@@ -56,7 +56,7 @@ class Locator:
         kind = Posterior if method == "posterior" else Neighbours if method in NEIGHBOUR_METHODS else Network
         self.estimator: Estimator = kind(under("estimator", arrays))
         self._calibration = arrays["calibration"]
-        self._tracking, self._smoothing = (Motion(*row) for row in arrays["motions"].tolist())
+        self._motion = Motion(*arrays["motion"].tolist())
 
     def radius_m(self, estimates: Estimates) -> Floats:
         radius_m: Floats = estimates.spread_m * self._calibration[2]
@@ -76,20 +76,18 @@ class Locator:
             return estimates, memory
         signatures = signature(scans)
         is_repeat = np.diff(signatures, prepend=memory.signature) == 0
-        steps = tracking.follow(estimates, gaps_s, is_repeat, self._tracking, memory.state)
-        revised = tracking.tracked(estimates, steps, self._tracking)
+        steps = tracking.follow(estimates, gaps_s, is_repeat, self._motion, memory.state)
+        revised = tracking.tracked(estimates, steps, self._motion)
         return self._settled(revised, estimates, gaps_s > MAX_GAP_S), Memory(steps[-1].belief, signatures[-1])
 
     def smooth(self, scans: Fingerprints, gaps_s: Floats) -> Estimates:
         """From the whole of each walk."""
         estimates = self.locate(scans)
         is_repeat = np.diff(signature(scans), prepend=0) == 0
-        steps = tracking.follow(estimates, gaps_s, is_repeat, self._smoothing)
+        steps = tracking.follow(estimates, gaps_s, is_repeat, self._motion)
         is_first = gaps_s > MAX_GAP_S
         is_alone = is_first & np.append(is_first[1:], True)
-        return self._settled(
-            tracking.smoothed(estimates, steps, gaps_s, self._smoothing), estimates, is_alone
-        )
+        return self._settled(tracking.smoothed(estimates, steps, gaps_s, self._motion), estimates, is_alone)
 
     def _settled(self, revised: Estimates, alone: Estimates, is_alone: Any) -> Estimates:
         if isinstance(self.estimator, Posterior):

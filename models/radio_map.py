@@ -12,9 +12,9 @@ from radiomap.models.estimates import distances
 
 # Lengths are in typical errors.
 _LEVEL_LENGTH = 3.0
-_LEVEL_NOISE = 0.2
+_LEVEL_NOISE = 0.1
 _LEVEL_KEPT_PER_FLOOR = 0.5
-_REACH_LENGTH = 0.5
+_REACH_LENGTH = 0.6
 _REACH_KEPT_PER_FLOOR = 0.02
 _ITERATIONS = 30
 

@@ -11,16 +11,17 @@ import numpy as np
 from radiomap.models.data import NONE, Bools, Ints, Survey, numbered
 
 N_FOLDS = 5
-_POINTS_WANTED = 300
+_POINTS_WANTED = 200
+_SCANS_PER_RUN = 24
 
 
 def groups(survey: Survey) -> Ints:
-    """Number each reference point and each walk. Passes over the same points count as one walk."""
+    """Number each run of reference points and each walk. Passes over the same points count as one walk."""
     point = numbered(survey.floor, survey.xy.round(2))
     if not survey.has_extent:
         return _stretches(survey.floor)
     is_walking = survey.walk != NONE
-    group = point.copy()
+    group = _runs(point)
     if is_walking.any():
         walk = numbered(survey.walk[is_walking])
         route = np.zeros((walk.max() + 1, 2))
@@ -48,6 +49,20 @@ def validation_folds(survey: Survey, rng: np.random.Generator) -> list[Bools]:
     n_points = numbered(survey.floor, survey.xy.round(2)).max() + 1
     wanted = min(math.ceil(_POINTS_WANTED * N_FOLDS / n_points), N_FOLDS - 1)
     return folds(groups(survey), rng, survey.floor * 2 + (survey.walk != NONE))[:wanted]
+
+
+def _runs(point: Ints) -> Ints:
+    """Join points that were surveyed one after another, with few scans each, into runs.
+
+    Such points share the phone's cache, the crowd and the surveyor's stance, as a walk's scans do.
+    """
+    _, first, scans = np.unique(point, return_index=True, return_counts=True)
+    order = np.argsort(first)
+    run = np.empty_like(order)
+    run[order] = (scans[order].cumsum() - scans[order]) // max(
+        1, min(_SCANS_PER_RUN, len(point) // (6 * N_FOLDS))
+    )
+    return numbered(run)[point]
 
 
 def _stretches(owner: Ints) -> Ints:

@@ -17,29 +17,28 @@ from radiomap.models.estimates import Estimates
 MAX_GAP_S = 60.0
 """After a longer silence, a walk begins afresh."""
 
-_HEADING_KEPT_S = 12.0
+# Not fitted to a survey's walks: surveyors dawdle and zigzag, and a filter tuned to that lags behind users.
+_SPEED_M_S = 1.05  # along each axis
+_HEADING_KEPT_S = 4.0
 _FLOOR_KEPT_S = 60.0
-_PERSISTENT_SHARE = 0.3
-_PERSISTENCE_S = 3.0
-_TAIL_DEGREES = 4.0
+_PERSISTENT_SHARE = 0.6
+_PERSISTENCE_S = 2.5
+_TAIL_DEGREES = 8.0
 # Two scans in a row with this squared Mahalanobis distance are a jump; one is an outlier.
 _JUMP_MISFIT = 25.0
 # A throttled phone repeats itself for long; its position must not drift on meanwhile.
 _COASTING_S = 2.5
+_WIDENING = 1.12
 _PLANE = np.eye(2)
 
 
 class Motion(NamedTuple):
-    """How people move and how far to trust each scan. Training adjusts it where the survey has walks."""
+    """How far to trust each scan. Training adjusts it where the survey has walks."""
 
     noise: float = 0.8
     """The error along each axis, per metre of calibrated spread."""
-    speed_m_s: float = 0.65
-    """Along each axis."""
     lag_s: float = 0.0
     """How long ago the phone was where its scan says."""
-    widening: float = 1.05
-    """Of the radius."""
 
 
 class Belief(NamedTuple):
@@ -72,8 +71,8 @@ def follow(
         scan = (estimates.xy[row], estimates.floor_chances[row], observe[row], errors[row])
         step = None
         if belief is not None and gap_s <= MAX_GAP_S:
-            step = _advance(belief, gap_s, motion, None if is_repeat[row] else scan)
-        steps.append(step or Step(_first_belief(*scan, motion), None))
+            step = _advance(belief, gap_s, None if is_repeat[row] else scan)
+        steps.append(step or Step(_first_belief(*scan), None))
         belief = steps[-1].belief
     return steps
 
@@ -104,17 +103,17 @@ def smoothed(estimates: Estimates, steps: list[Step], gaps_s: Floats, motion: Mo
     return _revised(estimates, moments, floors, motion)
 
 
-def _first_belief(xy: Floats, floors: Floats, observe: Floats, error: Floats, motion: Motion) -> Belief:
+def _first_belief(xy: Floats, floors: Floats, observe: Floats, error: Floats) -> Belief:
     mean = np.concatenate([xy, np.zeros(4)])
-    covariance = np.diag([0, 0, motion.speed_m_s**2, motion.speed_m_s**2, 1, 1])
+    covariance = np.diag([0, 0, _SPEED_M_S**2, _SPEED_M_S**2, 1, 1])
     bias = observe[:, 4:]
     covariance[:2, :2], covariance[:2, 4:], covariance[4:, :2] = error + bias @ bias, -bias, -bias
     return Belief(mean, covariance, floors, mean, 0.0, False)
 
 
-def _advance(belief: Belief, gap_s: float, motion: Motion, scan: tuple[Floats, ...] | None) -> Step | None:
+def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> Step | None:
     """Move on by a gap, and take in the scan unless it is a repeat. None if the phone has jumped."""
-    move, wander = _dynamics(round(gap_s, 2), motion.speed_m_s)
+    move, wander = _dynamics(round(gap_s, 2))
     mean, covariance = move @ belief.mean, move @ belief.covariance @ move.T + wander
     predicted = (move, mean, covariance)
     if scan is None:
@@ -139,13 +138,13 @@ def _advance(belief: Belief, gap_s: float, motion: Motion, scan: tuple[Floats, .
 
 
 @lru_cache(maxsize=4096)
-def _dynamics(gap_s: float, speed_m_s: float) -> tuple[Floats, Floats]:
+def _dynamics(gap_s: float) -> tuple[Floats, Floats]:
     """The transition and its noise, for a velocity that forgets itself (Ornstein-Uhlenbeck)."""
     gap_s, tau = max(gap_s, 0.05), _HEADING_KEPT_S
     kept, bias_kept = np.exp(-gap_s / tau), np.exp(-gap_s / _PERSISTENCE_S)
     move = [[1, tau * (1 - kept), 0], [0, kept, 0], [0, 0, bias_kept]]
     position, cross = tau**2 * (2 * gap_s / tau - 3 + 4 * kept - kept**2), tau * (1 - kept) ** 2
-    wander = np.array([[position, cross, 0], [cross, 1 - kept**2, 0], [0, 0, 0]]) * speed_m_s**2
+    wander = np.array([[position, cross, 0], [cross, 1 - kept**2, 0], [0, 0, 0]]) * _SPEED_M_S**2
     wander[2, 2] = 1 - bias_kept**2
     return np.kron(move, _PLANE), np.kron(wander, _PLANE)
 
@@ -169,5 +168,5 @@ def _revised(
     means, covariances = map(np.array, zip(*moments, strict=True))
     spread_m = np.sqrt(np.abs(covariances[:, 0, 0] + covariances[:, 1, 1]) / 2) / motion.noise
     # A filter is surer than it should be, as no walk keeps to its model: go half of the way.
-    spread_m = np.sqrt(spread_m * estimates.spread_m) * motion.widening
+    spread_m = np.sqrt(spread_m * estimates.spread_m) * _WIDENING
     return Estimates(means[:, :2] + motion.lag_s * means[:, 2:4], floors, spread_m, estimates.shape)

@@ -1,16 +1,31 @@
 """How much to believe each kind of evidence, learnt from held-out scans."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
 
-from radiomap.models.data import Floats
+from radiomap.models.data import Fingerprints, Floats
 from radiomap.models.estimates import softmax
 
-USUAL_WEIGHTS = np.array([0.5, 0.15, 0.1, 0.27, 0.35], np.float32)
+USUAL_WEIGHTS = np.array([0.55, 0.2, 0.1, 0.2, 0.27], np.float32)
 """Where the fit starts, and what it is drawn to when there are few points: in the order of `EVIDENCE`."""
 _PRIOR_POINTS = 2.0
 SHARPENING = 1.35
 """A few wild scans keep the cross entropy's weights low; positions are better with them raised."""
+_DRIFT_DB = 3.0
+_MOST_LOST = 0.6
+
+
+def on_another_day(scans: Fingerprints, rng: np.random.Generator) -> Fingerprints:
+    """Scans with drifted levels, another phone's offset and APs missing.
+
+    A survey is of one day, and weights fitted to it alone trust details that will not last.
+    """
+    drift_db = rng.normal(0, _DRIFT_DB, len(scans.ap)) + rng.normal(0, _DRIFT_DB, len(scans))[scans.scan]
+    is_kept = rng.random(len(scans.ap)) > rng.uniform(0, _MOST_LOST, len(scans))[scans.scan]
+    is_kept |= (scans.total(is_kept) == 0)[scans.scan]
+    return replace(scans, rss_dbm=(scans.rss_dbm + drift_db).astype(np.float32)).keep(is_kept)
 
 
 def fit_weights(evidence: Floats, labels: Floats, n_points: int) -> Floats:

@@ -1,7 +1,5 @@
 """The radius and the tracker's settings, from held-out scans."""
 
-from itertools import product
-
 import numpy as np
 
 from radiomap.models import tracking
@@ -13,6 +11,7 @@ from radiomap.models.walks import in_sequence, signature
 COVERAGE = 0.9
 _LEAST_STEPS = 100
 _MOST_STEPS = 1500
+_LAGS_S = (0.0, 1.0, 2.0, 3.0)
 
 
 def errors_m(estimates: Estimates, truth: Survey) -> Floats:
@@ -35,27 +34,26 @@ def fit_calibration(estimates: Estimates, truth: Survey) -> Floats:
     return np.array(min(map(option, (0.6, 0.8, 0.95)))[1])
 
 
-def fit_motions(estimates: Estimates, truth: Survey) -> Floats:
-    """A row of `Motion` for tracking and one for smoothing. `estimates` are calibrated."""
+def fit_motion(estimates: Estimates, truth: Survey) -> Floats:
+    """The fields of `Motion`. `estimates` are calibrated."""
     order, gaps_s = in_sequence(truth.walk, truth.device, truth.time_s)
     walked = np.flatnonzero(truth.walk[order] != NONE)[:_MOST_STEPS]
     estimates, truth, gaps_s = estimates.take(order[walked]), truth.take(order[walked]), gaps_s[walked]
     if np.isfinite(gaps_s).sum() < _LEAST_STEPS:
-        return np.array([Motion(), Motion()])
+        return np.array(Motion())
     is_repeat = np.diff(signature(truth.fingerprints), prepend=0) == 0
-    alone = np.quantile(errors_m(estimates, truth) / estimates.spread_m, COVERAGE)
-    scored: tuple[list[tuple[float, Motion]], ...] = ([], [])
-    for noise, speed_m_s in product((0.1, 0.25, 0.5, 0.8, 1.3), (0.4, 0.65, 0.9)):
-        motion = Motion(noise, speed_m_s, widening=1.0)
-        steps = tracking.follow(estimates, gaps_s, is_repeat, motion)
-        for lag_s in (0.0, 1.0):
-            motion = motion._replace(lag_s=lag_s)
-            results = (
-                tracking.tracked(estimates, steps, motion),
-                tracking.smoothed(estimates, steps, gaps_s, motion),
-            )
-            for options, result in zip(scored, results, strict=True):
-                error = errors_m(result, truth)
-                widening = float(np.quantile(error / result.spread_m, COVERAGE) / max(alone, 1e-6))
-                options.append((error.mean(), motion._replace(widening=widening)))
-    return np.array([min(options)[1] for options in scored])
+
+    def smoothing_error(motion: Motion, steps: list[tracking.Step]) -> float:
+        return float(errors_m(tracking.smoothed(estimates, steps, gaps_s, motion), truth).mean())
+
+    options = []
+    for noise in (0.1, 0.3, 0.5, Motion().noise):
+        steps = tracking.follow(estimates, gaps_s, is_repeat, Motion(noise))
+        # The lag belongs to the phone, and shows best where the velocity is known best.
+        smoothed_m, motion = min(
+            (smoothing_error(each := Motion(noise, lag_s), steps), each) for lag_s in _LAGS_S
+        )
+        options.append(
+            (smoothed_m + errors_m(tracking.tracked(estimates, steps, motion), truth).mean(), motion)
+        )
+    return np.array(min(options)[1])

@@ -56,7 +56,7 @@ class Fitter:
         truth = self._truth.take(np.arange(len(held_out.xy)))
         calibration = calibrate.fit_calibration(held_out, truth)
         held_out = calibrated(held_out, calibration)
-        settings = {"calibration": calibration, "motions": calibrate.fit_motions(held_out, truth)}
+        settings = {"calibration": calibration, "motion": calibrate.fit_motion(held_out, truth)}
         return Fitted(prefixed("estimator", arrays) | settings, held_out, truth)
 
     @property
@@ -122,17 +122,20 @@ class Fitter:
         return final.arrays, Estimates.join(parts) if parts else self.baseline.held_out
 
     def _posterior(self, stage: Stage) -> tuple[Arrays, Estimates]:
-        cells, truth, parts = self._cells, self._truth, []
+        cells, truth, rng = self._cells, self._truth, self._run.seeded()
+        clean, worn = [], []
         for fold, known, unseen, run in self._splits("posterior"):
             posterior = self._unblended(fold, known, stage, run)
-            parts += [posterior.evidence(unseen.fingerprints.take(part)) for part in passes(len(unseen))]
-        evidence = np.concatenate(parts, 1)
+            for scans in map(unseen.fingerprints.take, passes(len(unseen))):
+                clean.append(posterior.evidence(scans))
+                worn.append(posterior.evidence(blend.on_another_day(scans, rng)))
+        evidence = np.concatenate(clean + worn, 1)
         labels = cells.soft_labels(truth.xy, truth.floor, 0.7 * cells.size_m)
         n_points = numbered(truth.floor, truth.xy).max() + 1 if truth.has_extent else len(truth) // 4 + 1
+        weights = blend.fit_weights(evidence, np.vstack([labels, labels]), n_points)
         posterior = self._unblended(-1, self._survey, stage, self._run.titled("posterior"))
-        sharpening = blend.SHARPENING if truth.has_extent else 1.0
-        posterior.arrays["weights"] = blend.fit_weights(evidence, labels, n_points) * sharpening
-        return posterior.arrays, posterior.summarise(posterior.blend(evidence))
+        posterior.arrays["weights"] = weights * (blend.SHARPENING if truth.has_extent else 1.0)
+        return posterior.arrays, posterior.summarise(posterior.blend(evidence[:, : len(truth)]))
 
     def _unblended(self, fold: int, survey: Survey, stage: Stage, run: Run) -> Posterior:
         cells, field = self._cells, self._field(fold, survey)

@@ -45,7 +45,7 @@ def neighbour_tables(survey: Survey, cells: Cells) -> Arrays:
         "cell": cell,
         "error_m": np.array([cells.error_m], np.float32),
         # Many similar scans count for less where the survey has many scans of any kind.
-        "log_density": np.log(density + 0.2 * np.median(density), dtype=np.float32),
+        "density": (density / np.median(density) + 0.2).astype(np.float32),
     }
 
 
