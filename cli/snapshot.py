@@ -75,7 +75,7 @@ def diff(
         show_rows(difference.aps, output, ("change", "ap", "ssid", "replaced_by", "old_dbm", "new_dbm"))
     if difference.findings and output is Format.table:
         print()
-        show_findings(difference.findings, output)
+        show_findings(difference.findings, output, everything=True)
 
 
 @app.command()

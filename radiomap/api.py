@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from radiomap.model import Tracking
     from radiomap.read_options import ReadOptions
     from radiomap.recipe_files import RecipeSource
+    from radiomap.report.page import Report
 
 
 class RadioMap:
@@ -208,3 +209,9 @@ class RadioMap:
         from radiomap.health import coverage
 
         return coverage.where_to_survey(self.snapshots.load(snapshot), count)
+
+    def report(self, snapshot: str | None = None, *, tested: Sequence[Evaluation] = ()) -> Report:
+        """A page to `save`, on a snapshot or the current data. `tested` adds results of `evaluate`."""
+        from radiomap.report import contents
+
+        return contents.gather(self, snapshot, tested)

@@ -1,6 +1,7 @@
 """Everything that is wrong with a survey, worst first."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import get_args
 
 import polars as pl
@@ -26,7 +27,14 @@ def check(spots: Spots, ids: pl.DataFrame) -> list[Finding]:
     snapshot, findings = spots.snapshot, list[Finding]()
     if spots.is_judgeable:
         scores = suspicion(spots, spots.typical_m)
-        findings += moving_aps(spots, scores <= 1)
+        moving = dict(moving_aps(spots, scores <= 1))
+        findings += moving.values()
+        # A moving AP makes points seem mislabelled, so the other checks do without it.
+        if 0 < len(moving) < len(snapshot.aps):
+            spots = Spots(
+                replace(snapshot, readings=snapshot.readings.filter(~pl.col("position").is_in(list(moving))))
+            )
+            scores = suspicion(spots, spots.typical_m)
         findings += biased_devices(spots)
         findings += mislabelled(spots, scores, ids)
         findings += twin_areas(spots, scores <= 1)
@@ -48,9 +56,10 @@ def _few_scans(snapshot: Snapshot, ids: pl.DataFrame) -> Iterator[Finding]:
     points = standing.group_by(POSITION).agg(
         pl.min("point_id"), scans=pl.len(), fresh=(~pl.col("is_repeat")).sum()
     )
+    usual = points.select(pl.median("fresh")).item() or 0
     is_few = pl.col("fresh") < _ENOUGH_SCANS
     is_throttled = is_few & (pl.col("scans") >= _ENOUGH_SCANS) & (pl.col("fresh") <= pl.col("scans") / 3)
-    is_thin = is_few & ~is_throttled & (pl.col("fresh") <= pl.median("fresh") / 4)
+    is_thin = is_few & ~is_throttled & (pl.col("fresh") <= usual / 4)
     for kind, wanted, fix in (
         ("throttled", is_throttled, "Turn off Wi-Fi scan throttling in Developer options, and survey again."),
         ("thin", is_thin, "Take more scans there."),
@@ -61,15 +70,15 @@ def _few_scans(snapshot: Snapshot, ids: pl.DataFrame) -> Iterator[Finding]:
             evidence = (
                 f"On average only {fresh:g} of {scans:g} scans are fresh; the rest repeat the one before."
                 if kind == "throttled"
-                else f"On average {fresh:g} fresh scans, where the usual point has {points['fresh'].median()!s}."
-            ).replace(".0.", ".")
+                else f"Fresh scans: {fresh:g} on average, where the usual point has {usual:g}."
+            )
             subject = f"point{'s' * (len(found) > 1)} {listed(found['point_id'].to_list())}"
             yield Finding("warning", kind, subject, evidence, fix)
 
 
 def _gaps(spots: Spots) -> Iterator[Finding]:
     for hole in coverage.holes(spots):
-        evidence = f"Nothing is surveyed within {hole.gap_m:g} m of it, though there are points all around."
+        evidence = f"Nothing is surveyed within {hole.gap_m:g} m of it, though points surround it. Can one stand there?"
         yield _survey_here("warning", "hole", hole, evidence)
     for weak in coverage.suggestions(spots, _HINTS):
         if weak.expected_error_m > _WEAK_ERRORS * spots.typical_m:

@@ -13,6 +13,7 @@ from radiomap.models.data import Floats
 from radiomap.snapshot import Snapshot
 
 _WIDEST_OPENING = np.radians(100)
+_COURTYARD_M = 15.0
 _MOST_TRIED = 2000
 
 
@@ -120,7 +121,8 @@ def _hole_centres(spots: Spots) -> Floats:
         bearings = np.sort(np.arctan2(dy, dx))
         if np.diff(bearings, append=bearings[0] + 2 * np.pi).max() < _WIDEST_OPENING:
             found.append(circle)
-    return centres[found]
+    # What is wider still is usually outdoors.
+    return centres[found][radii_m[found] < max(_COURTYARD_M, 3 * spots.spacing_m)]
 
 
 def _empty_circles(xyz: Floats) -> Floats:

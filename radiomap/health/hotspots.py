@@ -7,32 +7,38 @@ from scipy import sparse
 
 from radiomap.health.spots import Spots
 from radiomap.health.wording import command
-from radiomap.models.data import Bools, Floats
+from radiomap.models.data import Bools, Floats, Ints
 from radiomap.models.estimates import distances
 from radiomap.records import Finding
 
-_AT_ONE_METRE_DBM = -28.0  # a strong AP in free space
 _LOUD_DBM = -65.0
 _LEAST_SPOTS = 6
-_MOST_SPOTS = 200
-_LEAST_EXPLAINED = 0.1
+_LEAST_EXPLAINED = 0.25
+# Levels at one metre. Fixed APs in open halls reach the first; then it also takes a level that does not fade.
+_STRONG_AP_DBM, _IMPOSSIBLE_AP_DBM = -31.0, -15.0
+_LEAST_FADING = 0.45
+_STOREY_M = 5.0
 
 
-def moving_aps(spots: Spots, is_trusted: Bools) -> Iterator[Finding]:
-    """`is_trusted` marks the spots whose labels seem right."""
+def moving_aps(spots: Spots, is_trusted: Bools) -> Iterator[tuple[int, Finding]]:
+    """Each with its position in the snapshot. `is_trusted` marks the spots whose labels seem right."""
     levels, explained = spots.pooled.level_dbm.tocsc(), _explained_by_position(spots)
+    xyz = np.column_stack([spots.xy, spots.table["floor"].fill_null(0) * _STOREY_M])
     for ap, (name, ssid) in enumerate(spots.snapshot.aps.select("name", "ssid").iter_rows()):
         entries = slice(levels.indptr[ap], levels.indptr[ap + 1])
-        spot, level_dbm = levels.indices[entries], levels.data[entries]
-        is_loud = (level_dbm > _LOUD_DBM) & is_trusted[spot]
-        if is_loud.sum() < _LEAST_SPOTS:
+        is_kept = is_trusted[levels.indices[entries]]
+        spot, level_dbm = levels.indices[entries][is_kept], levels.data[entries][is_kept]
+        loud = int((level_dbm > _LOUD_DBM).sum())
+        if loud < _LEAST_SPOTS:
             continue
-        evidence = _too_far_apart(spots.xy[spot[is_loud]], level_dbm[is_loud], spots.typical_m)
-        if not evidence and explained[ap] < _LEAST_EXPLAINED:
-            evidence = f"It is strong at {is_loud.sum():,} points, yet its level does not follow position."
+        evidence = _too_far_apart(xyz[spot], level_dbm, spots.typical_m)
+        if not evidence and explained[ap] < _LEAST_EXPLAINED and loud > len(spot) / 2:
+            evidence = (
+                f"It is strong at {loud:,} of the {len(spot):,} points that hear it, wherever they lie."
+            )
         if evidence:
             subject = f"AP {name}" + (f" ({ssid})" if ssid else "")
-            yield Finding("problem", "moving-ap", subject, evidence, command("aps exclude", name))
+            yield ap, Finding("problem", "moving-ap", subject, evidence, command("aps exclude", name))
 
 
 def _explained_by_position(spots: Spots) -> Floats:
@@ -48,17 +54,31 @@ def _explained_by_position(spots: Spots) -> Floats:
     return covariance(strength, mean) / spread  # type: ignore[no-any-return]
 
 
-def _too_far_apart(xy: Floats, level_dbm: Floats, slack_m: float) -> str | None:
-    """A level bounds the distance to a fixed AP, so all the circles that its levels give must overlap."""
-    loudest = np.flatnonzero(level_dbm >= np.sort(level_dbm)[-_LEAST_SPOTS] - 6)
-    loudest = loudest[:: -(-len(loudest) // _MOST_SPOTS)]
-    xy, level_dbm = xy[loudest], level_dbm[loudest]
-    reach_m, apart_m = 10 ** ((_AT_ONE_METRE_DBM - level_dbm) / 20) + slack_m, distances(xy, xy)
-    is_impossible = apart_m > reach_m[:, None] + reach_m
-    if is_impossible.mean() < 0.15 or np.median(is_impossible.sum(1)) < 2:
+def _too_far_apart(xyz: Floats, level_dbm: Floats, slack_m: float) -> str | None:
+    """How strong would a fixed AP in free space have to be, to be this loud at points this far apart?"""
+    loudest = _at_most(200, np.flatnonzero(level_dbm >= np.sort(level_dbm)[-_LEAST_SPOTS] - 6))
+    apart_m, weakness = distances(xyz[loudest], xyz[loudest]), 10 ** (-level_dbm[loudest] / 20)
+    needed_dbm = 20 * np.log10((apart_m - 2 * slack_m).clip(min=0.1) / (weakness[:, None] + weakness))
+    usually_dbm = np.quantile(needed_dbm, 0.7)
+    if usually_dbm < _STRONG_AP_DBM or (
+        usually_dbm < _IMPOSSIBLE_AP_DBM
+        and _fading(xyz, level_dbm, xyz[_at_most(30, loudest)]) > _LEAST_FADING
+    ):
         return None
-    first, second = np.unravel_index((apart_m / (reach_m[:, None] + reach_m)).argmax(), apart_m.shape)
+    first, second = np.unravel_index(needed_dbm.argmax(), apart_m.shape)
     return (
-        f"It reads {level_dbm[first]:.0f} and {level_dbm[second]:.0f} dBm at points "
-        f"{apart_m[first, second]:.0f} m apart, which no fixed AP can."
+        f"It reads {level_dbm[loudest[first]]:.0f} and {level_dbm[loudest[second]]:.0f} dBm at points "
+        f"{apart_m[first, second]:.0f} m apart, and does not fade away from any one place."
     )
+
+
+def _fading(xyz: Floats, level_dbm: Floats, centres: Floats) -> float:
+    """The best correlation of the level with nearness to any of some centres."""
+    rows = _at_most(500, np.arange(len(xyz)))
+    nearness = -np.log(np.linalg.norm(centres[:, None] - xyz[rows], axis=2) + 2)
+    with np.errstate(all="ignore"):  # a constant level correlates with nothing
+        return float(np.nan_to_num(np.corrcoef(level_dbm[rows], nearness)[0, 1:]).max())
+
+
+def _at_most(count: int, rows: Ints) -> Ints:
+    return rows[:: -(-len(rows) // count)]

@@ -12,7 +12,7 @@ from radiomap.models.data import Floats, Ints
 from radiomap.records import Finding
 
 _SUSPECT = 42.0
-_CERTAIN = 4.0
+_CERTAIN = 2.0
 _MOST_FACTOR = 4.0
 _LEAST_ERRORS = 2.0
 _MOST_VISITS, _LEAST_SCANS_OF_A_VISIT = 4, 3
@@ -51,8 +51,11 @@ def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Fin
         # A mistyped label often lands on another surveyed point, and then moving that would spoil both.
         spot = np.zeros(len(visits), int)
         spot[visits.of_scan[visits.of_scan >= 0]] = spots.of_scan[visits.of_scan >= 0]
-        is_stray = suspicion(visits, spots.typical_m) > _CERTAIN / 2
-        is_stray &= np.isin(spot, spot[~is_stray])
+        is_stray = suspicion(visits, spots.typical_m) > _CERTAIN
+        off_m = np.linalg.norm(visits.centre(visits.alike) - visits.xy, axis=1)
+        least_off_m = np.full(len(spots), np.inf)
+        np.minimum.at(least_off_m, spot, off_m)
+        is_stray &= least_off_m[spot] < off_m / 3
         is_mixed[spot[is_stray]] = True
         yield from map(_stray_visit, _described(visits, np.flatnonzero(is_stray), ids))
     rows = np.flatnonzero((scores > 1) & ~is_mixed)

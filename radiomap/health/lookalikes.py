@@ -16,7 +16,7 @@ _STRETCHES = 5
 _MOST_PLACES = 1000
 _SCANS_TRIED_PER_PLACE = 40
 _CONFUSED_SHARE = 0.25
-_FAR_ERRORS = 4.0
+_FAR_ERRORS, _LEAST_FAR_M = 4.0, 10.0
 
 
 def confused_places(snapshot: Snapshot) -> Iterator[Finding]:
@@ -55,7 +55,7 @@ def confused_places(snapshot: Snapshot) -> Iterator[Finding]:
 def twin_areas(spots: Spots, is_trusted: Bools) -> Iterator[Finding]:
     """Areas where most points have a good share of their matches in one distant area."""
     others = spots.alike.spots
-    far_m = _FAR_ERRORS * max(spots.typical_m, spots.spacing_m)
+    far_m = max(_FAR_ERRORS * max(spots.typical_m, spots.spacing_m), _LEAST_FAR_M)
     is_far = (np.linalg.norm(spots.xy[others] - spots.xy[:, None], axis=2) > far_m) & is_trusted[others]
     torn = np.flatnonzero(is_far.sum(1) >= 3)
     twin = others[torn, is_far[torn].argmax(1)]

@@ -72,7 +72,7 @@ def unlikeness(strength: Any, others: Any) -> Floats:
     heard = np.unique(strength.indices)
     shared = strength[:, heard].toarray() @ others[:, heard].toarray().T
     sizes = strength.power(2).sum(1)[:, None] + others.power(2).sum(1)
-    result: Floats = (1 - 2 * shared / sizes).clip(min=1e-6)
+    result: Floats = (1 - 2 * shared / sizes.clip(min=1)).clip(min=1e-6)
     return result
 
 
@@ -88,7 +88,9 @@ def closest(strength: Any, others: Any) -> Ints:
 
 def paired_unlikeness(strength: Any, others: Any) -> Floats:
     """The same, for each row and the row of `others` beside it."""
-    result: Floats = 1 - 2 * (strength * others).sum(1) / (strength.power(2).sum(1) + others.power(2).sum(1))
+    result: Floats = 1 - 2 * (strength * others).sum(1) / (
+        strength.power(2).sum(1) + others.power(2).sum(1) + 1
+    )
     return result
 
 

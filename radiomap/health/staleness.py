@@ -91,8 +91,11 @@ def _against_survey(model: Model, survey: Snapshot, scans: Fingerprints) -> tupl
     both = reliable * own.share_heard
     expected, found = reliable.sum(0), both.sum(0)
     residual_db = both * (own.level_dbm - expected_dbm)
-    offset_db = residual_db.sum(1) / both.sum(1).clip(min=1)
-    shift_db = (residual_db.sum(0) - offset_db @ both) / found.clip(min=1)
+    residual_db -= both * (residual_db.sum(1) / both.sum(1).clip(min=1))[:, None]
+    shift_db = residual_db.sum(0) / found.clip(min=1)
+    scatter_db = np.sqrt((residual_db.power(2).sum(0) / found.clip(min=1) - shift_db**2).clip(min=0))
+    # A poor match shifts levels too, but only near one spot, and not by the same amount each time.
+    spots = (both[np.unique(best, return_index=True)[1]] > 0).sum(0)
     is_gone = (expected >= _LEAST_EXPECTED) & (found < expected / 10)
-    is_shifted = (found >= _LEAST_EXPECTED) & ~is_gone & (abs(shift_db) >= _SHIFT_DB)
+    is_shifted = (spots >= _LEAST_EXPECTED) & ~is_gone & (abs(shift_db) >= _SHIFT_DB + scatter_db / 2)
     return (reliable * known.strength[best]).sum(0), is_gone, is_shifted

@@ -98,7 +98,8 @@ def _move(connection: sa.Connection, source_id: int, target_id: int, scan_ids: s
 def _import_of(connection: sa.Connection, session: str) -> int | None:
     """A session that was retracted starts afresh."""
     standing = _IMPORTS.content_hash == _key(session), ~_IMPORTS.is_retracted
-    return connection.scalar(sa.select(sa.func.max(_IMPORTS.id)).where(*standing))
+    import_id: int | None = connection.scalar(sa.select(sa.func.max(_IMPORTS.id)).where(*standing))
+    return import_id
 
 
 def _row(connection: sa.Connection, import_id: int) -> dict[str, Any]:
