@@ -19,6 +19,8 @@ READERS = (
     "find3",
     "termux",
     "cmd-wifi",
+    "iw",
+    "nmcli",
 )
 
 

@@ -35,6 +35,8 @@ _FORMATS = {
     "find3": ("find3", r'^[^,]*\{.*"s"\s*:\s*\{|^\s*"s"\s*:\s*\{'),
     "termux": ("termux", r'"(bssid|API_ERROR)"\s*:|\A\s*\[\s*\]'),
     "cmd-wifi": ("cmd_wifi", r"^\s*BSSID +Frequency +RSSI +Age|^No scan results|^Wifi is disabled"),
+    "iw": ("linux", r"^\s*BSS \w\w(:\w\w){5} ?\(on "),
+    "nmcli": ("linux", r"^\s*\w\w(\\?:\w\w){5}:\d+:\d+ MHz:"),
 }
 
 
