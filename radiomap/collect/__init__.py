@@ -1,0 +1,1 @@
+"""Live scanners, and surveys made with them."""
