@@ -1,0 +1,1 @@
+"""The HTTP API, the FIND3 protocol and the web page. Needs the `server` extra."""
