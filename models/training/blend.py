@@ -11,6 +11,7 @@ from radiomap.models.estimates import softmax
 USUAL_WEIGHTS = np.array([0.55, 0.2, 0.1, 0.2, 0.27], np.float32)
 """Where the fit starts, and what it is drawn to when there are few points: in the order of `EVIDENCE`."""
 _PRIOR_POINTS = 2.0
+_LEAST_POINTS = 10
 SHARPENING = 1.35
 """A few wild scans keep the cross entropy's weights low; positions are better with them raised."""
 _DRIFT_DB = 3.0
@@ -30,6 +31,8 @@ def on_another_day(scans: Fingerprints, rng: np.random.Generator) -> Fingerprint
 
 def fit_weights(evidence: Floats, labels: Floats, n_points: int) -> Floats:
     """Minimise the cross entropy between (scans, cells) `labels` and the blend of (kinds, scans, cells)."""
+    if n_points < _LEAST_POINTS:
+        return USUAL_WEIGHTS
     evidence = evidence - evidence.max(2, keepdims=True)
     flat, n_scans = evidence.reshape(len(evidence), -1), len(labels)
     wanted = flat @ labels.ravel() / n_scans
