@@ -70,7 +70,7 @@ def diff(
         show_record(difference, output)
         return
     if output is Format.table:
-        print(*difference.summary(), "", sep="\n")
+        print(*difference.summary(), *[""] * bool(difference.aps), sep="\n")
     if difference.aps or output is Format.csv:
         show_rows(difference.aps, output, ("change", "ap", "ssid", "replaced_by", "old_dbm", "new_dbm"))
     if difference.findings and output is Format.table:

@@ -26,7 +26,7 @@ def check(spots: Spots, ids: pl.DataFrame) -> list[Finding]:
     """`ids` gives each scan's `point_id` and `import_id`, for the commands that fix things."""
     snapshot, findings = spots.snapshot, list[Finding]()
     if spots.is_judgeable:
-        scores = suspicion(spots, spots.typical_m)
+        scores = suspicion(spots)
         moving = dict(moving_aps(spots, scores <= 1))
         findings += moving.values()
         # A moving AP makes points seem mislabelled, so the other checks do without it.
@@ -34,7 +34,7 @@ def check(spots: Spots, ids: pl.DataFrame) -> list[Finding]:
             spots = Spots(
                 replace(snapshot, readings=snapshot.readings.filter(~pl.col("position").is_in(list(moving))))
             )
-            scores = suspicion(spots, spots.typical_m)
+            scores = suspicion(spots)
         findings += biased_devices(spots)
         findings += mislabelled(spots, scores, ids)
         findings += twin_areas(spots, scores <= 1)
@@ -78,11 +78,13 @@ def _few_scans(snapshot: Snapshot, ids: pl.DataFrame) -> Iterator[Finding]:
 
 def _gaps(spots: Spots) -> Iterator[Finding]:
     for hole in coverage.holes(spots):
-        evidence = f"Nothing is surveyed within {hole.gap_m:g} m of it, though points surround it. Can one stand there?"
+        evidence = f"Points surround it, but none within {hole.gap_m:g} m. Survey it if one can stand there."
         yield _survey_here("warning", "hole", hole, evidence)
     for weak in coverage.suggestions(spots, _HINTS):
         if weak.expected_error_m > _WEAK_ERRORS * spots.typical_m:
-            evidence = f"Errors there are about {weak.expected_error_m:g} m, against {spots.typical_m:.1f} m overall."
+            evidence = (
+                f"Errors there are {weak.expected_error_m:g} m, against {spots.typical_m:.1f} m overall."
+            )
             yield _survey_here("hint", "survey-next", weak, evidence)
 
 

@@ -67,7 +67,7 @@ def levels(spots: Spots, column: int) -> pl.DataFrame:
 
 
 def expected_error_m(spots: Spots) -> Floats:
-    """Each spot's error when left out of the map, averaged with its neighbours'. One wrong label is capped."""
+    """Each spot's error when left out of the map, capped and averaged with its neighbours'."""
     metres, others = spots.near
     capped_m = spots.error_m.clip(max=np.percentile(spots.error_m, 97))
     weights = np.exp(-0.5 * np.square(metres / (2 * max(spots.spacing_m, spots.typical_m))))

@@ -8,39 +8,47 @@ import polars as pl
 
 from radiomap.health.spots import NEIGHBOURS, Spots, paired_unlikeness
 from radiomap.health.wording import command, counted, position
-from radiomap.models.data import Floats, Ints
+from radiomap.models.data import NONE, Bools, Floats, Ints
+from radiomap.queries import numbers
 from radiomap.records import Finding
 
-_SUSPECT = 42.0
-_CERTAIN = 2.0
-_MOST_FACTOR = 4.0
-_LEAST_ERRORS = 2.0
+_SUSPECT_TAILS = 2.1
+_CERTAIN = 1.3
+_MOST_CONTRAST = 4.0
+_SLACK_M = 1.0
 _MOST_VISITS, _LEAST_SCANS_OF_A_VISIT = 4, 3
 
 
-def suspicion(spots: Spots, typical_m: float) -> Floats:
-    """Above 1, a spot's label is probably wrong.
+def suspicion(spots: Spots, site: Spots | None = None) -> Floats:
+    """Above 1, a spot's label is probably wrong. `site` gives the usual errors, if `spots` does not.
 
-    It is the product of three ratios, since honest outliers seldom have all: the distance to where the spot's
-    matches put it, in typical errors and squared; that distance over the matches' own scatter; and how much
-    more unlike it the spots around its label are than those matches.
+    It is the distance to where the spot's matches put it, over the error that nine in ten spots stay within.
+    That is raised if the matches agree with each other, and if the spots around the label sound less alike.
     """
-    matches, centre = spots.alike, spots.centre(spots.alike)
+    site, matches, centre = site or spots, spots.alike, spots.centre(spots.alike)
+    tail_m = float(np.percentile(site.error_m, 90)) + _SLACK_M
     off_m = np.linalg.norm(centre - spots.xy, axis=1)
     scatter_m = np.median(np.linalg.norm(spots.xy[matches.spots] - centre[:, None], axis=2), axis=1)
     heights = spots.xyz[matches.spots, 2]
     is_off_floor = (heights == heights[:, :1]).all(1) & (heights[:, 0] != spots.xyz[:, 2])
-    rows = np.flatnonzero((off_m > _LEAST_ERRORS * typical_m) | is_off_floor)
-    reach_m = np.maximum(1.5 * typical_m, 0.4 * off_m[rows])
-    contrast = _nearby_unlikeness(spots, rows, reach_m) / matches.unlikeness[rows, :3].mean(1)
-    far = (off_m[rows] / typical_m).clip(max=_MOST_FACTOR) ** 2
-    agreed = off_m[rows] / (scatter_m[rows] + typical_m / 2)
-    scores = np.zeros(len(spots))
-    scores[rows] = np.maximum(
-        far * agreed * contrast.clip(max=_MOST_FACTOR) / _SUSPECT,
-        is_off_floor[rows] * (contrast / _MOST_FACTOR).clip(max=2 * _CERTAIN),
-    )
-    return scores
+    rows, best = np.flatnonzero((off_m > tail_m) | is_off_floor), matches.unlikeness[:, :3].mean(1)
+    reach_m = np.maximum(1.5 * max(site.typical_m, site.spacing_m), 0.4 * off_m[rows])
+    contrast, noise = np.zeros(len(spots)), np.median(best)
+    contrast[rows] = (_nearby_unlikeness(spots, rows, reach_m) + noise) / (best[rows] + noise)
+    agreement = np.sqrt(off_m / (scatter_m + site.typical_m / 2))
+    scores = off_m / (_SUSPECT_TAILS * tail_m) * np.cbrt(agreement * contrast.clip(max=_MOST_CONTRAST))
+    scores = np.maximum(scores, is_off_floor * (contrast / _MOST_CONTRAST).clip(max=2))
+    return np.where(_is_vouched_for(spots, scores > 1, off_m / 3), 0, scores)
+
+
+def _is_vouched_for(spots: Spots, is_suspect: Bools, within_m: Floats) -> Bools:
+    """A walk's point beside an unsuspected step before or after it had an odd scan, not a wrong label."""
+    walk, spot = numbers(spots.table["trajectory"]), np.arange(len(spots))
+    is_vouched = np.zeros(len(spots), bool)
+    for step in (np.roll(spot, 1), np.roll(spot, -1)):
+        is_beside = np.linalg.norm(spots.xyz[step] - spots.xyz, axis=1) < within_m
+        is_vouched |= (walk != NONE) & (walk[step] == walk) & is_beside & ~is_suspect[step]
+    return is_vouched
 
 
 def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Finding]:
@@ -51,7 +59,7 @@ def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Fin
         # A mistyped label often lands on another surveyed point, and then moving that would spoil both.
         spot = np.zeros(len(visits), int)
         spot[visits.of_scan[visits.of_scan >= 0]] = spots.of_scan[visits.of_scan >= 0]
-        is_stray = suspicion(visits, spots.typical_m) > _CERTAIN
+        is_stray = suspicion(visits, spots) > 1
         off_m = np.linalg.norm(visits.centre(visits.alike) - visits.xy, axis=1)
         least_off_m = np.full(len(spots), np.inf)
         np.minimum.at(least_off_m, spot, off_m)
@@ -65,7 +73,7 @@ def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Fin
 
 
 def _nearby_unlikeness(spots: Spots, rows: Ints, reach_m: Floats) -> Floats:
-    """That of the most alike spot within reach of each label; the nearest counts if none is."""
+    """That of the most alike spot within reach of each label, or 1 if there is none."""
     count = min(3 * NEIGHBOURS, len(spots) - 1)
     metres, others = map(np.asarray, spots.tree.query(spots.xyz[rows], count + 1))
     strength = spots.pooled.strength
@@ -129,8 +137,8 @@ def _stray_visit(point: dict[str, Any]) -> Finding:
         "problem",
         "mixed-point",
         _subject(point),
-        f"One visit ({point['scans']:,} scans, in import {point['import_id']}) sounds like {_sounds_like(point)}; "
-        "the others fit. Retract that log, correct its label and ingest it again.",
+        f"One visit of {point['scans']:,} scans, in import {point['import_id']}, sounds like "
+        f"{_sounds_like(point)}. The others fit. Retract that log, correct its label and ingest it again.",
         command(f"imports retract {point['import_id']}"),
         *(point[name] for name in ("x", "y", "floor")),
     )

@@ -82,7 +82,7 @@ def _against_survey(model: Model, survey: Snapshot, scans: Fingerprints) -> tupl
     columns = np.flatnonzero(survey.aps["name"].is_in(model.legend.aps))
     known = Pooled(pooled.scans, pooled.share_heard[:, columns], pooled.level_dbm[:, columns])
     own = Pooled.of_fingerprints(scans)
-    # Matching on the APs that are still heard keeps the lost ones from pulling scans to where they never were.
+    # Lost APs count for little here, or they would push scans away from where they were taken.
     is_alive = np.bincount(scans.ap, minlength=scans.n_aps) > 0
     strength = known.strength * (0.25 + 0.75 * is_alive).astype(np.float32)
     best = closest(own.strength, strength.tocsr())

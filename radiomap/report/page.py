@@ -1,4 +1,4 @@
-"""The report as one HTML file. All text goes through `escape`; the page has no script and makes no request."""
+"""The report as one HTML file. All text goes through `escape`; there is no script and no request."""
 
 import base64
 import html

@@ -64,7 +64,7 @@ def _heat_maps(spots: Spots, maps: dict[int | None, FloorMap]) -> Iterator[Pictu
     for number in range(1, min(_MAIN_APS, np.count_nonzero(strength.sum(0))) + 1):
         ap = int((wanted @ strength * is_left).argmax())
         own = strength[:, [ap]].toarray().ravel()
-        # Where a chosen AP is strong, the next counts for less, so that one radio's BSSIDs do not fill the page.
+        # Where a chosen AP is strong the next counts less, or one radio's BSSIDs would fill the page.
         wanted, is_left[ap] = wanted * (1 - 0.95 * own / own.max()) ** 2, 0
         floor = max(maps, key=lambda floor: own[maps[floor].rows].sum())
         name, ssid = spots.snapshot.aps.select("name", "ssid").row(ap)

@@ -19,7 +19,7 @@ Edits = Mapping[int, Mapping[str, Any]]
 
 
 def apply(connection: sa.Connection, description: str, table: sa.Table, edits: Edits) -> Change:
-    """Edit rows and record it. A correction that changes nothing is refused, so `undo` never seems to fail."""
+    """Edit rows and record it. What changes nothing is refused, so that `undo` never seems to fail."""
     before = _values(connection, table, edits)
     edits = {row: values for row, values in edits.items() if values != before[row]}
     if not edits:

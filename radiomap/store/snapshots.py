@@ -37,9 +37,7 @@ def current(connection: sa.Connection, filters: Filters) -> Current:
     table, sources = filters.apply(current_scans(connection)).drop("import_id"), _current_aps(connection)
     heard = _load_readings(connection, table, sources)
     if heard.is_empty():
-        raise RadioMapError(
-            "There are no scans, or only those of retracted imports or excluded APs. Add some with `radiomap ingest FILE`."
-        )
+        raise RadioMapError("There are no scans in use. Add some with `radiomap ingest FILE`.")
     # Leave out the APs and scans that have no readings left, and close the gaps in their numbers.
     has_scan = np.bincount(heard["scan"], minlength=len(table)) > 0
     has_ap = np.bincount(heard["position"], minlength=len(sources)) > 0
