@@ -139,7 +139,7 @@ class RadioMap:
         """Test stored models, by default the active one, on a labelled log. The log is not stored."""
         from radiomap.evaluation import testing
 
-        chosen = [self.models.show(name) for name in models or [None]]
+        chosen = [self.models.show(name) for name in models] or [self.models.show()]
         log, results = as_log(test, options, self.progress), []
         for info in chosen:
             model = self.models.load(info.name)

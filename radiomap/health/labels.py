@@ -16,6 +16,7 @@ _SUSPECT_TAILS = 2.1
 _CERTAIN = 1.3
 _MOST_CONTRAST = 4.0
 _SLACK_M = 1.0
+_UNRELATED = 0.9  # matches this unlike say nothing of where a spot is
 _MOST_VISITS, _LEAST_SCANS_OF_A_VISIT = 4, 3
 
 
@@ -38,6 +39,7 @@ def suspicion(spots: Spots, site: Spots | None = None) -> Floats:
     agreement = np.sqrt(off_m / (scatter_m + site.typical_m / 2))
     scores = off_m / (_SUSPECT_TAILS * tail_m) * np.cbrt(agreement * contrast.clip(max=_MOST_CONTRAST))
     scores = np.maximum(scores, is_off_floor * (contrast / _MOST_CONTRAST).clip(max=2))
+    scores[best > _UNRELATED] = 0
     return np.where(_is_vouched_for(spots, scores > 1, off_m / 3), 0, scores)
 
 
@@ -59,17 +61,25 @@ def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Fin
         # A mistyped label often lands on another surveyed point, and then moving that would spoil both.
         spot = np.zeros(len(visits), int)
         spot[visits.of_scan[visits.of_scan >= 0]] = spots.of_scan[visits.of_scan >= 0]
-        is_stray = suspicion(visits, spots) > 1
-        off_m = np.linalg.norm(visits.centre(visits.alike) - visits.xy, axis=1)
-        least_off_m = np.full(len(spots), np.inf)
-        np.minimum.at(least_off_m, spot, off_m)
-        is_stray &= least_off_m[spot] < off_m / 3
-        is_mixed[spot[is_stray]] = True
-        yield from map(_stray_visit, _described(visits, np.flatnonzero(is_stray), ids))
+        strays = _stray_visits(visits, spot, suspicion(visits, spots) > 1)
+        is_mixed[spot[strays]] = True
+        yield from map(_stray_visit, _described(visits, strays, ids))
     rows = np.flatnonzero((scores > 1) & ~is_mixed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     for score, point in zip(scores[rows], _described(spots, rows, ids), strict=True):
         yield _stray_point(point, score)
+
+
+def _stray_visits(visits: Spots, spot: Ints, is_suspect: Bools) -> Ints:
+    """Suspect visits to a `spot` that sound nothing like its other visits, one of which fits the label."""
+    off_m = np.linalg.norm(visits.centre(visits.alike) - visits.xy, axis=1)
+    least_off_m = np.full(len(visits), np.inf)
+    np.minimum.at(least_off_m, spot, off_m)
+    rows = np.flatnonzero(is_suspect & (least_off_m[spot] < off_m / 3))
+    best = visits.alike.unlikeness[:, :3].mean(1)
+    siblings = _nearby_unlikeness(visits, rows, np.full(len(rows), 1e-6))
+    strays: Ints = rows[siblings > 2 * _MOST_CONTRAST * (best[rows] + np.median(best))]
+    return strays
 
 
 def _nearby_unlikeness(spots: Spots, rows: Ints, reach_m: Floats) -> Floats:

@@ -55,13 +55,14 @@ def confused_places(snapshot: Snapshot) -> Iterator[Finding]:
 def twin_areas(spots: Spots, is_trusted: Bools) -> Iterator[Finding]:
     """Areas where most points have a good share of their matches in one distant area."""
     others = spots.alike.spots
-    far_m = max(_FAR_ERRORS * max(spots.typical_m, spots.spacing_m), _LEAST_FAR_M)
+    # The median, since twins themselves raise the mean.
+    far_m = max(_FAR_ERRORS * max(float(np.median(spots.error_m)), spots.spacing_m), _LEAST_FAR_M)
     is_far = (np.linalg.norm(spots.xy[others] - spots.xy[:, None], axis=2) > far_m) & is_trusted[others]
     torn = np.flatnonzero(is_far.sum(1) >= 3)
     twin = others[torn, is_far[torn].argmax(1)]
     # A pair of areas is a cluster among the pairs of positions.
     pairs = np.hstack([spots.xyz[torn], spots.xy[twin]])
-    members = KDTree(pairs).query_ball_point(pairs, far_m / 2, return_length=True)
+    members = np.asarray(KDTree(pairs).query_ball_point(pairs, far_m / 2, return_length=True))
     around = spots.tree.query_ball_point(spots.xyz[torn], far_m / 4, return_length=True)
     members = np.where(members >= around / 2, members, 0)
     while members.max(initial=0) >= NEIGHBOURS:

@@ -221,7 +221,8 @@ class Spots:
             entries = slice(by_ap.indptr[ap], by_ap.indptr[ap + 1])
             hearing = by_ap.indices[entries][np.argsort(-by_ap.data[entries], kind="stable")]
             ranks = np.flatnonzero(best_ap[hearing] == ap)
-            for block in np.array_split(ranks, -(-len(ranks) // _SPOTS_PER_BLOCK)):
+            for first in range(0, len(ranks), _SPOTS_PER_BLOCK):
+                block = ranks[first : first + _SPOTS_PER_BLOCK]
                 rows, start = hearing[block], max(0, int(np.median(block)) - _CANDIDATES // 2)
                 nearby = np.append(self.near[1][rows], rows)
                 yield rows, np.union1d(hearing[start : start + _CANDIDATES], nearby)

@@ -67,12 +67,15 @@ def judge(model: Model, survey: Snapshot, recent: Scans) -> Fit:
     unknown, unplaced = queries.unknown.sum() / len(recent.readings), 1 - len(placed) / len(heard)
     names = np.array(model.legend.aps)
     return Fit(
-        model.name,
-        len(heard),
-        gone_share + shifted_share >= _STALE_SHARE or unplaced > 0.5,
-        *(round(float(share), 3) for share in (gone_share, shifted_share, unknown, unplaced)),
-        names[gone].tolist(),
-        names[shifted].tolist(),
+        model=model.name,
+        scans=len(heard),
+        stale=gone_share + shifted_share >= _STALE_SHARE or unplaced > 0.5,
+        gone_share=round(gone_share, 3),
+        shifted_share=round(shifted_share, 3),
+        unknown_share=round(float(unknown), 3),
+        unplaced_share=round(unplaced, 3),
+        gone_aps=names[gone].tolist(),
+        shifted_aps=names[shifted].tolist(),
     )
 
 

@@ -85,7 +85,7 @@ class FloorMap:
         )
         image.set_clim(*limits)
         if len(self.xy) < 3000:
-            axes.scatter(*self.xy.T, 1.2, _INK, linewidths=0, alpha=0.6, zorder=3)
+            axes.scatter(self.xy[:, 0], self.xy[:, 1], 1.2, _INK, linewidths=0, alpha=0.6, zorder=3)
         bar = figure.colorbar(image, cax=axes.inset_axes((1.02, 0, 0.02, 1)))
         bar.set_label(label, size=8, color=_INK)
         bar.ax.tick_params(labelsize=8, colors=_INK, length=2)

@@ -61,7 +61,7 @@ def map_sections(spots: Spots, plans: Sequence[Plan], findings: Sequence[Finding
 def _heat_maps(spots: Spots, maps: dict[int | None, FloorMap]) -> Iterator[Picture]:
     strength = spots.pooled.strength.tocsc()
     wanted, is_left = np.ones(len(spots)), np.ones(strength.shape[1])
-    for number in range(1, min(_MAIN_APS, np.count_nonzero(strength.sum(0))) + 1):
+    for number in range(1, min(_MAIN_APS, int(np.count_nonzero(strength.sum(0)))) + 1):
         ap = int((wanted @ strength * is_left).argmax())
         own = strength[:, [ap]].toarray().ravel()
         # Where a chosen AP is strong the next counts less, or one radio's BSSIDs would fill the page.

@@ -21,7 +21,7 @@ def check_floor(floor: int | None) -> None:
 
 def attach(connection: sa.Connection, plan: Plan) -> Change:
     replaced = {plan_id: {"is_active": False} for plan_id in _active_ids(connection, plan.floor)}
-    row = asdict(plan) | {"id": next_id(connection, db.floor_plans), "is_active": False}
+    row: dict[str, Any] = asdict(plan) | {"id": next_id(connection, db.floor_plans), "is_active": False}
     row["origin_x_px"], row["origin_y_px"] = row.pop("origin_px")
     connection.execute(sa.insert(db.floor_plans), row)
     edits = replaced | {row["id"]: {"is_active": True}}

@@ -28,12 +28,14 @@ def listing(connection: sa.Connection, walk: bool) -> list[PointInfo]:
     query = sa.select(*table.c["id", *POSITION], used.c.scans).join(used, used.c.id == table.c.id)
     if walk:
         walks = db.trajectories.c
-        query = query.add_columns(walks.name).join(db.trajectories, walks.id == table.c.trajectory_id)
-    return [PointInfo(*row) for row in connection.execute(query.order_by(table.c.id))]
+        query = query.add_columns(walks.name.label("trajectory")).join(
+            db.trajectories, walks.id == table.c.trajectory_id
+        )
+    return [PointInfo(**row._asdict()) for row in connection.execute(query.order_by(table.c.id))]
 
 
 def of_scans(connection: sa.Connection) -> pl.DataFrame:
-    """Each scan's `scan_id` and the `point_id` and `import_id` that commands know its point and its log by."""
+    """For each `scan_id`, the `point_id` and `import_id` that commands take."""
     scans = db.scans.c
     point_id = sa.func.coalesce(scans.reference_point_id, scans.trajectory_point_id)
     query = sa.select(scans.id.label("scan_id"), point_id.label("point_id"), scans.import_id)

@@ -80,8 +80,8 @@ def _packed(first: int, last: int) -> sa.Select[str, str]:
     key = whole(readings.scan_id - first) * 2**47 + whole(readings.ap_id) * 2**16 + level
     age = sa.func.coalesce(whole(readings.age_ms) + 2**31, 0)
     extra = whole(sa.func.coalesce(readings.frequency_mhz, 0)) * 2**32 + age
-    texts = (sa.func.aggregate_strings(sa.cast(value, sa.Text), ",") for value in (key, extra))
-    return sa.select(*texts).where(readings.scan_id.between(first, last))
+    keys, extras = (sa.func.aggregate_strings(sa.cast(value, sa.Text), ",") for value in (key, extra))
+    return sa.select(keys, extras).where(readings.scan_id.between(first, last))
 
 
 def _integers(texts: Iterable[str | None]) -> list[Any]:

@@ -48,7 +48,8 @@ def test_a_copy_to_postgres_and_back_has_every_row(trained, postgres, walk, tmp_
     trained.imports.retract(2)
     trained.aps.merge(*sample.AP_NAMES[:2])
     trained.floors.attach(None, (ROOT / "sample_db" / sample.PLAN).read_bytes(), 0.04)
-    assert trained.copy(url := postgres()) == trained.info()
+    url = postgres()
+    assert trained.copy(url) == trained.info()
     with RadioMap(url) as there, RadioMap(tmp_path / "back.db") as back:
         there.copy(tmp_path / "back.db")
         assert all(rows(trained).values())
