@@ -101,7 +101,8 @@ def collect(
         site.progress("", 0, 0)
         if isinstance(destination, RemoteSession):
             _close(destination)
-        notice(f'Scans saved: {surveyor.saved:,}, in the import "{name}".')
+        if surveyor.saved:
+            notice(f'Scans saved: {surveyor.saved:,}, in the import "{name}".')
 
 
 def open_scanner(

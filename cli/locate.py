@@ -91,9 +91,9 @@ def tracking_of(no_track: bool, smooth: bool) -> Literal["track", "none", "smoot
 
 
 def _follow(model: "Model", scans: Iterable["LiveScan"], no_track: bool) -> Iterator[Fix]:
-    tracker = model.tracker()
+    locator = model if no_track else model.tracker()
     for number, scan in enumerate(scans, 1):
-        yield replace(scan.locate(model.tracker() if no_track else tracker), scan=str(number))
+        yield replace(scan.locate(locator), scan=str(number))
 
 
 def _show_live(fixes: Iterable[Fix], output: Format, origin: Origin | None) -> None:

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from radiomap.collect.scans import Point
-from radiomap.errors import RadioMapError
+from radiomap.errors import LogError, RadioMapError
 from radiomap.read_options import ReadOptions
 from radiomap.readers.labels import _read_table
 from radiomap.readers.report import Report
@@ -13,7 +13,14 @@ from radiomap.readers.values import label
 
 def read_points(path: Path, floor: int | None = None) -> list[Point]:
     """The table that `ingest --points` takes, in its order. `floor` is for rows that have none."""
-    rows, says_degrees = _read_table(path, "place", Report(path.name, ReadOptions()))
+    report = Report(path.name, ReadOptions())
+    try:
+        rows, says_degrees = _read_table(path, "place", report)
+    except LogError as error:
+        try:  # Here, points need no names.
+            rows, says_degrees = _read_table(path, "x", report)
+        except LogError:
+            raise error from None
     if says_degrees:
         raise RadioMapError(f"{path}: a live survey takes x and y in metres, not longitude and latitude.")
     points = [Point(*map(row.get, Point._fields)) for row in rows.to_dicts()]

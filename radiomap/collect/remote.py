@@ -100,9 +100,11 @@ class RemoteSession:
         self._send()
         counts = Counter[Point]()
         with self._sending:
-            with suppress(UnreachableError):
+            try:
                 for point in self.server.call(f"scans/progress?{urlencode({'session': self.name})}"):
                     counts[_point(point)] += point["scans"]
+            except UnreachableError:
+                self._tell("The server cannot say which points it has. Skip any that you have done.")
             requests = [json.loads(path.read_bytes())["body"] for path in self.waiting()]
         waiting: list[Any] = []
         for body in (body for body in requests if body["session"] == self.name):

@@ -14,11 +14,12 @@ from radiomap.collect.scans import LiveScan, now_ms, scans_of
 from radiomap.errors import LogError, RadioMapError
 from radiomap.read_options import ReadOptions
 from radiomap.readers import read_log
+from radiomap.scans import Scans
 
 Tell = Callable[[str], None]
 _PROGRAM_TIMEOUT_S = 30
 _FAILURES_IN_A_ROW = 10
-_STALE_IN_A_ROW = 8
+_STALE_AFTER_S = 10
 _THROTTLED = (
     "The phone repeats an old scan, so Android is throttling it. From Android 10, turn off Settings > "
     "Developer options > Wi-Fi scan throttling; Android 9 allows four scans in two minutes."
@@ -136,7 +137,8 @@ def find_scanner(source: str | None = None, target: str | None = None) -> Scanne
 
 def fresh_scans(scanner: Scanner, device: str, interval_s: float, tell: Tell) -> Iterator[LiveScan | None]:
     """For ever, a scan for each look at the radio that finds a new one, and None for the other looks."""
-    previous, stale, failures = None, 0, 0
+    previous, failures, explain_at_s = None, 0, time.monotonic() + _STALE_AFTER_S
+    explained = set[str]()
     while True:
         try:
             scan = replace(parse_scan(scanner.output(), scanner.reader), device=device)
@@ -149,11 +151,14 @@ def fresh_scans(scanner: Scanner, device: str, interval_s: float, tell: Tell) ->
                 tell(f"{error} Trying again.")
             yield None
         else:
-            stale = 0 if scan.follows(previous) else stale + 1
-            previous, failures = scan, 0
-            if stale == _STALE_IN_A_ROW:
-                tell(scanner.when_stale if scan.levels else scanner.when_empty)
-            yield None if stale else scan
+            is_fresh, previous, failures = scan.follows(previous), scan, 0
+            advice = scanner.when_stale if scan.levels else scanner.when_empty
+            if is_fresh:
+                explain_at_s = time.monotonic() + _STALE_AFTER_S
+            elif time.monotonic() >= explain_at_s and advice not in explained:
+                explained.add(advice)
+                tell(advice)
+            yield scan if is_fresh else None
         time.sleep(interval_s)
 
 
@@ -165,8 +170,8 @@ def parse_scan(output: bytes, reader: str | None = None) -> LiveScan:
         log = read_log(io.BytesIO(output), ReadOptions(reader=reader, skip_bad_rows=True))
     except LogError as error:
         raise RadioMapError(f"The scanner's output cannot be read: {str(error).partition(': ')[2]}") from None
-    *_, scan = scans_of(log.scans())
-    return scan.unlabelled()
+    readings = log.scans().readings.filter(scan=len(log.table) - 1).with_columns(scan=0)
+    return next(scans_of(Scans(log.table[-1:], readings))).unlabelled()
 
 
 def _is_usable(name: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from radiomap.addresses import PLACEHOLDERS, ap_key
-from radiomap.model import Tracker
+from radiomap.model import Model, Tracker
 from radiomap.readers.levels import WEAKEST_DBM
 from radiomap.records import Fix
 from radiomap.scans import READING_SCHEMA, SCAN_SCHEMA, Log, Scans
@@ -75,10 +75,13 @@ class LiveScan:
         # A cache that is never refreshed still loses entries.
         return not self.levels.items() <= previous.levels.items()
 
-    def locate(self, tracker: Tracker) -> Fix:
+    def locate(self, locator: Model | Tracker) -> Fix:
+        """By itself with a model, or as the next of its device's with a tracker."""
         # Only the slower form carries ages.
-        is_plain = not any(self.ages_ms.values())
-        return tracker.update(self.levels if is_plain else tables_of([self]), self.time_ms / 1e3)
+        query = tables_of([self]) if any(self.ages_ms.values()) else self.levels
+        if isinstance(locator, Tracker):
+            return locator.update(query, self.time_ms / 1e3)
+        return locator.locate_queries(locator.queries(query), "none")[0]
 
 
 def now_ms() -> int:

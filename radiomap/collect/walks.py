@@ -31,7 +31,10 @@ class Walk:
     def unmark(self) -> int:
         """Forget the last waypoint, and return the time from which saved scans are wrong."""
         forgotten_ms, _ = self.marks.pop()
-        since_ms = self.marks[-1][0] + 1 if self.marks else forgotten_ms
+        if not self.marks:
+            self.scans = []
+            return forgotten_ms
+        since_ms = self.marks[-1][0] + 1
         self.scans = [scan if scan.time_ms < since_ms else scan.at(Point()) for scan in self.scans]
         return since_ms
 

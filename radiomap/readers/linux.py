@@ -18,6 +18,7 @@ Result = dict[str, str | int | None]
 _CELLS = {"line": pl.Int64, "key": pl.Int64} | dict.fromkeys(
     ("ap", "rssi", "frequency", "age", "ssid"), pl.String
 )
+_SPACED = pl.col("text").str.replace_all("\xa0", " ").str.strip_chars_end("\r")
 _IW_FIELD = re.compile(r"\s+(?:(?P<name>freq|signal|SSID): ?(?P<value>.*)|last seen: (?P<age_ms>\d+) ms ago)")
 _IW_ESCAPES = re.compile(r"(?:\\x[0-9a-f]{2})+")
 _NMCLI_ADDRESS = r"\s*(?P<ap>\w\w(?:\\?:\w\w){5}):"
@@ -26,7 +27,7 @@ _NMCLI_RESULT = re.compile(_NMCLI_ADDRESS + r"(?P<percent>100|\d\d?):(?P<frequen
 
 def read(text: Text, draft: Draft) -> None:
     report = text.report
-    lines = (row for block in text.blocks for row in block.lines().select("line", "text").iter_rows())
+    lines = (row for block in text.blocks for row in block.lines().select("line", _SPACED).iter_rows())
     results = list((_iw if draft.reader == "iw" else _nmcli)(lines, report))
     cells = pl.DataFrame(list(_in_scans(results)), _CELLS)
     parser = RowParser(report, {"ap": "BSSID", "rssi": "signal", "frequency": "freq", "age": "last seen (s)"})
@@ -36,16 +37,17 @@ def read(text: Text, draft: Draft) -> None:
 
 def _iw(lines: Lines, report: Report) -> Iterator[Result]:
     result: Result = {}
+    is_parted = False
     for line, text in lines:
         if start := re.match(r"\s*BSS (\w\w(?::\w\w){5})", text):
             yield from _whole(result, report)
+            if is_parted:
+                yield {}
             result = {"line": line, "ap": start[1]}
-        elif not text.strip() or not text[0].isspace():
-            yield from _whole(result, report)
-            yield (result := {})
-        elif result and (field := _IW_FIELD.match(text.rstrip("\r"))):
+        elif result and (field := _IW_FIELD.match(text)):
             # With -b, the beacon's fields follow those of the probe response. The first count.
             result = _iw_field(field) | result
+        is_parted = not start and not re.match(r"\s+\S", text)
     yield from _whole(result, report)
 
 
@@ -78,7 +80,7 @@ def _whole(result: Result, report: Report) -> Iterator[Result]:
 def _nmcli(lines: Lines, report: Report) -> Iterator[Result]:
     report.understood.append("Levels: NetworkManager's percentages as dBm; those above -40 dBm read as -40")
     for line, text in lines:
-        if found := _NMCLI_RESULT.fullmatch(text.rstrip("\r")):
+        if found := _NMCLI_RESULT.fullmatch(text):
             ap, ssid = (re.sub(r"\\(.)", r"\1", found[name]) for name in ("ap", "ssid"))
             rssi = str(_dbm(int(found["percent"])))
             yield {"line": line, "ap": ap, "rssi": rssi, "frequency": found["frequency"], "ssid": ssid}

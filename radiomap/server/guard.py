@@ -9,16 +9,17 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from radiomap import plans
-from radiomap.server.settings import MAX_BATCH_BYTES, MAX_SCAN_BYTES
+from radiomap.server.settings import MAX_BATCH_BYTES, MAX_OUTPUT_BYTES, MAX_SCAN_BYTES
 
 # The page's own files hold no data, and FIND3's routes check the family name themselves.
-_OPEN = re.compile(r"/(|page/[\w.-]+|openapi\.json|ping|now|data|classify|ws|(api/v1|view)/location\w*/.+)")
+_OPEN = re.compile(r"/(|page/[\w.-]+|openapi\.json|ping|now|data|classify|(api/v1|view)/location\w*/.+)")
 _BODY_LIMITS = {
     "/api/scans": MAX_BATCH_BYTES,
     "/api/locate/batch": MAX_BATCH_BYTES,
+    "/api/locate/raw": MAX_OUTPUT_BYTES,
     "/api/plan": plans.MAX_BYTES,
 }
-_POLICY = b"default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
+_POLICY = b"default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'"
 _HEADERS = [
     (b"content-security-policy", _POLICY),
     (b"x-content-type-options", b"nosniff"),
@@ -41,13 +42,14 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
-        is_allowed = self._has_token(scope, headers) or _OPEN.fullmatch(scope["path"])
+        has_token = self._has_token(scope, headers)
         if scope["type"] == "websocket":
+            is_allowed = scope["path"] == "/ws" or (has_token and scope["path"].startswith("/api/"))
             return await (
                 self._app(scope, receive, send) if is_allowed else send({"type": "websocket.close"})
             )
         app, limit = self._app, _BODY_LIMITS.get(scope["path"], MAX_SCAN_BYTES)
-        if not is_allowed:
+        if not (has_token or _OPEN.fullmatch(scope["path"])):
             detail = "The token is wrong or missing. Send it as `Authorization: Bearer TOKEN`."
             app = JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         elif int(headers.get("content-length", 0)) > limit:

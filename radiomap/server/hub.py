@@ -81,7 +81,7 @@ class Hub:
 
     def locate(self, scan: LiveScan) -> Position:
         if scan.device is None:
-            return self._position(scan, self.model.tracker() if self.model else None)
+            return self._position(scan, None)
         device = self.devices.get(scan.device)
         if device is None:
             self._make_room()
@@ -150,15 +150,16 @@ class Hub:
 
     def _active_model(self) -> Model | None:
         try:
-            return self.site.models.load()
+            return self.site.models.load(self.site.models.show().name)  # `show` reuses a connection
         except NotFoundError:
             return None
 
     def _position(self, scan: LiveScan, tracker: Tracker | None) -> Position:
-        if tracker is None:
+        if self.model is None:
             return Position(scan.device, scan.time_ms, None, "no-model", unknown_aps=len(scan.levels))
-        fields = {name: value for name, value in vars(scan.locate(tracker)).items() if name != "scan"}
-        return Position(scan.device, scan.time_ms, tracker.model.name, **fields)
+        fix = scan.locate(tracker or self.model)
+        fields = {name: value for name, value in vars(fix).items() if name != "scan"}
+        return Position(scan.device, scan.time_ms, self.model.name, **fields)
 
     def _make_room(self) -> None:
         if len(self.devices) >= MAX_DEVICES:

@@ -21,12 +21,15 @@ def listen(host: str, port: int) -> socket.socket:
         raise RadioMapError("--host takes an address, such as 127.0.0.1 or 0.0.0.0.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]
         raise RadioMapError(
             f"Cannot listen on {host} port {port}: {reason}. Change --host or --port."
         ) from None
+    # Connections inherit it. Without it, an answer's body can wait 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> tuple[str, bool]:

@@ -8,6 +8,7 @@ from radiomap.collect.scans import LiveScan
 from radiomap.errors import RadioMapError
 
 MAX_SCAN_BYTES = 256_000
+MAX_OUTPUT_BYTES = 2_000_000
 MAX_BATCH_BYTES = 8_000_000
 MAX_BATCH_SCANS = 1000
 MAX_READINGS = 1000

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -41,10 +40,10 @@ class Trainer:
 
     async def _follow_child(self) -> TrainingState | None:
         """The state that it ended in, if it said."""
-        pipe, job, ending = asyncio.subprocess.PIPE, self._settings, None
+        pipe, job = asyncio.subprocess.PIPE, self._settings
         # -P keeps the current folder's files from being imported.
         command = (sys.executable, "-P", "-m", "radiomap.server.training_job")
-        child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=dict(os.environ))
+        child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
         assert child.stdin and child.stdout
         try:
             # Not as arguments, which every user can list: the URL may hold a password.
@@ -52,15 +51,14 @@ class Trainer:
             async for line in child.stdout:
                 with suppress(ValueError):
                     state = TrainingState(*json.loads(line))
-                    if state.status == "running":
-                        self._show(state)
-                    else:
-                        ending = state
+                    if state.status != "running":
+                        return state
+                    self._show(state)
         finally:
             with suppress(ProcessLookupError):
                 child.terminate()
             await child.wait()
-        return ending
+        return None
 
     def _show(self, state: TrainingState) -> None:
         self.state = state

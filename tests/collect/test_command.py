@@ -5,7 +5,9 @@ import time
 
 import pytest
 
-from radiomap import RadioMap
+from radiomap import RadioMap, RadioMapError
+from radiomap.collect.points import read_points
+from radiomap.collect.scans import Point
 
 COLLECT = ("collect", "--interval", 0)
 POINTS = "point,x,y\ndoor,1,1.2\ndesk,9,4\nsofa,15,8\n"
@@ -81,3 +83,12 @@ def test_mistakes_get_one_message_and_create_nothing(cli, tmp_path, words, messa
     said = cli(*words, status=1).stderr
     assert message in said and said.count("\n") == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_points_need_no_names_and_take_a_floor(tmp_path):
+    path = tmp_path / "points.csv"
+    path.write_text("x;y;floor\n1,5;2;\n3;4;B1\n")
+    assert read_points(path, 2) == [Point(1.5, 2, 2), Point(3, 4, -1)]
+    path.write_text("point,x\ndoor,1\n")
+    with pytest.raises(RadioMapError, match=r"points\.csv"):
+        read_points(path)

@@ -47,10 +47,11 @@ def test_a_cache_that_is_old_or_only_shrinks_is_not_fresh():
 @pytest.mark.parametrize(
     ("output", "advice"), [({A: -60}, "Wi-Fi scan throttling"), ("echo No scan results", "location")]
 )
-def test_throttling_and_silence_are_explained_once(radio, output, advice):
+def test_throttling_and_silence_are_explained_once(radio, monkeypatch, output, advice):
+    monkeypatch.setattr(scanners, "_STALE_AFTER_S", 0)
     radio.install("adb").play(output)
     told = []
-    assert len(list(filter(None, looks("adb", 11, told)))) == isinstance(output, dict)
+    assert len(list(filter(None, looks("adb", 4, told)))) == isinstance(output, dict)
     assert len(told) == 1 and advice in told[0]
 
 

@@ -64,7 +64,7 @@ def tap(page, x, y):
 
 def dot_at(page):
     dot, plan = page.evaluate(
-        "['#dots .dot', '#plan'].map((name) => document.querySelector(name)?.getBoundingClientRect().toJSON())"
+        "['.dot', '#plan'].map((name) => document.querySelector(name)?.getBoundingClientRect().toJSON())"
     )
     if not dot:
         return math.inf, math.inf
@@ -121,7 +121,7 @@ def test_from_an_empty_database_to_a_moving_dot(serve_command, spawn, radio, vis
     for x in (18, 22):
         go_to(20, 1.2)
         tap(page, x, 1.2)
-        expect(page.locator("#survey-step")).to_contain_text("Walk straight")
+        expect(page.locator("#survey-step")).to_contain_text("Tap at each turn")
     expect(page.locator("#survey-step")).to_contain_text(re.compile("[1-9][0-9]* scans? placed"))
     picture(page, "4-survey")
     page.get_by_role("button", name="Finish").click()
@@ -155,10 +155,17 @@ def test_a_surveyed_site_is_explored_on_a_desktop(serve, trained, office, visit)
     page.get_by_role("tab", name="Survey").click()
     expect(page.locator("#coverage .next").first).to_be_visible()
     picture(page, "7-coverage")
+    api.ask("/api/locate", {"levels": {"lobby": -50}, "device": "a visitor"})
+    expect(page.locator("#survey-step")).to_contain_text("Choose the scanner")
     page.get_by_role("tab", name="Signal").click()
     page.get_by_label("Access point").select_option(sample.AP_NAMES[0])
     expect(page.locator("#signal-about")).to_contain_text(re.compile("Heard at [1-9][0-9] of 63 positions"))
     picture(page, "8-signal")
+    box = settled_box(page, "#plan")
+    page.mouse.click(box["x"] + box["width"] * 4 / 44, box["y"] + box["height"] * 10.8 / 13)
+    expect(page.locator("#toast")).to_contain_text(
+        re.compile(r"At \(3.0, 1.2\): -[234][0-9] dBm")
+    )  # by the AP
 
     before = settled_box(page, "#plan")
     page.get_by_label("Zoom in").click()

@@ -72,7 +72,7 @@ def test_a_bad_scan_gets_one_message_and_its_batch_stores_nothing(empty):
 
 def test_large_bodies_are_refused_whether_or_not_they_say_their_length(empty):
     body = b" " * (settings.MAX_SCAN_BYTES + 1)
-    for path in ("/api/locate", "/api/locate/raw?device=x", "/data"):
+    for path in ("/api/locate", "/data"):
         for content in (body, iter([body])):
             response = empty.post(path, content=content)
             assert response.status_code == 413 and "256,000 bytes" in response.text

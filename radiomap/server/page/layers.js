@@ -1,13 +1,12 @@
 // Drawing the map. Marks are placed in screen pixels, so they keep their size at any zoom.
 import { $, svg } from "./dom.js";
 import { changed, currentPlan, onFloor, silence, state } from "./state.js";
+import { surface } from "./surface.js";
 import { fit, toScreen, toWorld, view } from "./view.js";
 
 const FEW_SCANS = 10;
 const GLIDE_MS = 700;
 const SILENT_S = 30;
-export const RAMP = ["#3b2a7a", "#345f9e", "#23899a", "#2fae83", "#86cd52", "#f5dc2c"];
-const RAMP_STEPS = 20;
 
 const polyline = (points, attributes) => svg("polyline", { points: points.map(toScreen).join(" "), ...attributes });
 const at = (point, attributes, ...children) =>
@@ -23,6 +22,11 @@ function corners({ width_px, height_px, metres_per_pixel: metres, origin_px: [le
   ];
 }
 
+function placed(box) {
+  const [[x, y], [right, bottom]] = box.map(toScreen);
+  return { x, y, width: right - x, height: bottom - y };
+}
+
 function extent(plan) {
   const points = state.draft ? [] : onFloor([...state.site.points, ...state.site.walk_points]);
   if (plan) return [...corners(plan), ...points];
@@ -35,8 +39,7 @@ function drawPlan(plan) {
   image.style.display = plan && url ? "" : "none";
   if (!plan || !url) return;
   if (image.getAttribute("href") !== url) image.setAttribute("href", url);
-  const [[x, y], [right, bottom]] = corners(plan).map(toScreen);
-  for (const pair of Object.entries({ x, y, width: right - x, height: bottom - y })) image.setAttribute(...pair);
+  for (const pair of Object.entries(placed(corners(plan)))) image.setAttribute(...pair);
 }
 
 /** The scale bar, and without a plan a grid of the same step. */
@@ -54,7 +57,7 @@ function drawScale(hasPlan) {
 }
 
 function coverage() {
-  const [points, size] = [onFloor(state.site.points), Math.min(Math.max(view.scale * 0.4, 4), 11)];
+  const [points, size] = [onFloor(state.site.points), Math.min(Math.max(view.scale * 0.4, 5), 11)];
   const walks = Map.groupBy(onFloor(state.site.walk_points), (point) => point.trajectory);
   const isSurveying = state.tab === "survey";
   return [
@@ -66,24 +69,12 @@ function coverage() {
   ];
 }
 
-function rampColour(share) {
-  const place = share * (RAMP.length - 1);
-  const low = Math.min(Math.floor(place), RAMP.length - 2);
-  return `color-mix(in srgb, ${RAMP[low]}, ${RAMP[low + 1]} ${Math.round(100 * (place - low))}%)`;
-}
-
-/** A disc for each surveyed position, wide enough to meet its neighbours. Nothing is made up in between. */
 function heat() {
   const levels = onFloor(state.heat);
-  const gap = (a) => levels.reduce((least, b) => Math.min(least, Math.hypot(a.x - b.x, a.y - b.y) || Infinity), 6);
-  const gaps = levels.filter((_, row) => row % Math.ceil(levels.length / 30) === 0).map(gap).sort((a, b) => a - b);
-  const width = Math.max(1.25 * (gaps[gaps.length >> 1] ?? 0) * view.scale, 9);
-  const step = ({ rss_dbm }) => Math.round(Math.min(Math.max((rss_dbm + 95) / 60, 0), 1) * RAMP_STEPS);
-  const bands = [...Map.groupBy(levels.filter((level) => level.rss_dbm !== null), step)].sort(([a], [b]) => a - b);
-  return [
-    discs(levels.filter((level) => level.rss_dbm === null), 4, { class: "unheard" }),
-    ...bands.map(([band, points]) => discs(points, width, { stroke: "currentColor", color: rampColour(band / RAMP_STEPS) })),
-  ];
+  if (!levels.length) return [];
+  const { url, box } = surface(state.heat, state.floor, levels);
+  const image = svg("image", { href: url, preserveAspectRatio: "none", ...placed(box) });
+  return [image, discs(levels, 3, { class: "sample" })];
 }
 
 function taps() {

@@ -98,6 +98,7 @@ function showFrame() {
   const needsScanner = !state.devices.size;
   $("connect").hidden = !(tab === "survey" || tab === "live" || (tab === "plan" && needsScanner && !draft));
   if (neededScanner !== needsScanner) $("connect").open = neededScanner = needsScanner;
+  $("panels").classList.toggle("explaining", needsScanner && !$("connect").hidden && $("connect").open && !info?.scans);
 }
 
 function showCommands() {

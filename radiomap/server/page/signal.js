@@ -1,8 +1,8 @@
 // The Signal tab: one AP's level at every surveyed position.
 import { get } from "./api.js";
 import { $, attempt, coordinates, counted, html, showList, toast } from "./dom.js";
-import { RAMP } from "./layers.js";
 import { changed, onFloor, state } from "./state.js";
+import { RAMP } from "./surface.js";
 
 const LISTED_APS = 300;
 let aps = [];
@@ -20,8 +20,11 @@ async function showHeat() {
   if (ap === menu.value) changed({ heat });
 }
 
-$("signal-ap").onchange = $("signal-filter").onchange = attempt(showHeat);
-$("signal-ramp").style.background = `linear-gradient(to right, ${RAMP})`;
+$("signal-ap").onchange = $("signal-filter").onchange = attempt(() => {
+  changed({ heat: [] });
+  return showHeat();
+});
+$("signal-ramp").style.background = `linear-gradient(to right, ${RAMP.map((rgb) => `rgb(${rgb})`)})`;
 
 export const signal = {
   takesTaps: () => onFloor(state.heat).length > 0,
@@ -43,6 +46,7 @@ export const signal = {
     const heard = onFloor(state.heat).filter((level) => level.rss_dbm !== null).length;
     $("signal-tools").hidden = !aps.length;
     $("signal-search").hidden = aps.length < 20;
+    $("signal-about").style.visibility = aps.length && !state.heat.length ? "hidden" : "";
     $("signal-about").textContent = aps.length
       ? `Heard at ${heard.toLocaleString("en")} of ${counted(onFloor(state.heat).length, "position")} on this floor. Tap one for its level.`
       : "Survey some points, and each access point's signal will show here.";

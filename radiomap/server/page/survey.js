@@ -5,7 +5,7 @@ import { changed, onFloor, silence, state, updateDevice } from "./state.js";
 import { view } from "./view.js";
 
 const SNAP_PX = 8;
-const STALE_SCANS = 5;
+const STALE_SCANS = 8;
 const SILENT_S = 15;
 
 const chosen = () => state.devices.get($("survey-device").value);
@@ -21,7 +21,7 @@ $("survey-device").onchange = ({ target }) => {
   changed();
 };
 $("mode-point").onchange = $("mode-walk").onchange = attempt(async () => {
-  if (chosen().survey) await act("stop");
+  if (chosen()?.survey) await act("stop");
   changed();
 });
 
@@ -35,30 +35,34 @@ function snapped(tap) {
 function instruction(survey) {
   const { mode, marks, scans, wanted } = survey ?? { mode: "idle", marks: [] };
   if (mode === "point") return `Stand still: ${scans} of ${counted(wanted, "scan")}`;
-  if (mode === "walk") return `Walk straight; tap at each turn. ${counted(scans, "scan")} placed.`;
-  const next = $("mode-walk").checked ? "Tap where your walk starts." : `Tap where you stand${marks.length ? " next" : ""}.`;
+  if (mode === "walk") return `Tap at each turn: ${counted(scans, "scan")} placed`;
+  const next = $("mode-walk").checked ? "Tap the walk's start." : "Tap where you stand.";
   if (!marks.length) return next;
-  return `Saved ${counted(scans, "scan")}${wanted ? "" : " on the walk"}. ${next}`;
+  return `Saved ${counted(scans, "scan")}. ${next}`;
 }
 
 function warning(device) {
+  if (!device) return "";
   if (silence(device) > SILENT_S) return `No scan has come for ${Math.round(silence(device))} s. Is the scanner running, and not throttled?`;
   if (device.repeats < STALE_SCANS) return "";
   return "The scans are old or empty, and do not count. Turn on location, and turn off Settings > Developer options > Wi-Fi scan throttling.";
 }
 
+/** Among several scanners the user must choose: a guess would label someone else's scans. */
 function showDevices() {
-  const wanted = localStorage.getItem("radiomap-device") ?? $("survey-device").value;
-  showList($("survey-device"), [...state.devices.keys()], (name) =>
-    Object.assign(html("option", { value: name }, name), { selected: name === wanted }));
+  const [names, remembered] = [[...state.devices.keys()], localStorage.getItem("radiomap-device")];
+  const wanted = names.length === 1 ? names[0] : names.includes(remembered) ? remembered : "";
+  showList($("survey-device"), wanted ? names : ["", ...names], (name) =>
+    Object.assign(html("option", { value: name }, name || "Choose"), { selected: name === wanted }));
 }
 
 let lastStep;
 
 export const survey = {
-  takesTaps: () => state.devices.size > 0,
+  takesTaps: () => Boolean(chosen()),
 
   async tap(tap) {
+    localStorage.setItem("radiomap-device", chosen().name);
     const { x, y, place } = snapped(tap);
     const point = { x, y, floor: state.floor };
     if ($("mode-walk").checked) return act("waypoint", point);
@@ -73,20 +77,19 @@ export const survey = {
 
   async refresh() {
     // They take a pass over the whole survey, so they wait for a pause.
-    if (chosen()?.survey?.mode !== "point" && chosen()?.survey?.mode !== "walk") changed({ suggestions: await get("suggestions") });
+    if ((chosen()?.survey?.mode ?? "idle") === "idle") changed({ suggestions: await get("suggestions") });
   },
 
   render() {
     showDevices();
     const device = chosen();
-    $("survey-tools").hidden = !device;
+    $("survey-tools").hidden = !state.devices.size;
     $("survey-key").hidden = !state.info?.scans;
-    if (!device) return;
-    const { mode = "idle", scans = 0, wanted, can_undo } = device.survey ?? {};
+    const { mode = "idle", scans = 0, wanted, can_undo } = device?.survey ?? {};
     if (mode !== "idle" && mode !== lastStep) $(`mode-${mode}`).checked = true;
     if (lastStep === "point" && mode === "idle" && scans === wanted) navigator.vibrate?.(200);
     lastStep = mode;
-    $("survey-step").textContent = instruction(device.survey);
+    $("survey-step").textContent = device ? instruction(device.survey) : "Choose the scanner that you carry.";
     Object.assign($("survey-progress"), { max: wanted ?? 1, value: wanted ? scans : 0 });
     Object.assign($("survey-warning"), { textContent: warning(device), hidden: !warning(device) });
     $("survey-undo").disabled = !can_undo;

@@ -38,7 +38,7 @@ export const train = {
     const [{ status, message, done, total }, info] = [state.training, state.info];
     const isRunning = status === "running";
     const ready = info?.scans
-      ? `${counted(info.scans, "scan")} at ${counted(info.reference_points, "point")} and on ${counted(info.trajectories, "walk")}.`
+      ? [counted(info.scans, "scan"), counted(info.reference_points, "point"), counted(info.trajectories, "walk")].join(", ")
       : "Survey some points first.";
     Object.assign($("train-step"), { textContent: message || ready, className: status === "failed" ? "warning" : "lead" });
     Object.assign($("train-progress"), { hidden: !isRunning, max: total || 1, value: done ?? 0 });
