@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from fastapi import HTTPException
 
+from radiomap.errors import RadioMapError
 from radiomap.server.events import Events
 from radiomap.server.schemas import TrainingState
 from radiomap.server.settings import Settings
@@ -35,8 +36,9 @@ class Trainer:
         try:
             state = await self._follow_child() or state
             await self._on_trained()
-        finally:
-            self._show(state)
+        except (OSError, RadioMapError) as error:
+            state = TrainingState("failed", str(error))
+        self._show(state)
 
     async def _follow_child(self) -> TrainingState | None:
         """The state that it ended in, if it said."""

@@ -22,7 +22,8 @@ export const toWorld = (left, top) => ({
 export function fit(points) {
   const range = (axis) => points.reduce(([a, b], p) => [Math.min(a, p[axis]), Math.max(b, p[axis])], [Infinity, -Infinity]);
   const [[west, east], [south, north]] = [range("x"), range("y")];
-  const scale = Math.min((view.width - 24) / (east - west), (view.height - 24) / (north - south));
+  // The margins above and below leave room for the buttons.
+  const scale = Math.min((view.width - 24) / (east - west), Math.max(view.height - 104, view.height / 2) / (north - south));
   Object.assign(view, { x: (west + east) / 2, y: (south + north) / 2, scale: Math.max(scale, 1e-3) });
 }
 
