@@ -165,7 +165,7 @@ def _findings(difference: Difference) -> Iterator[Finding]:
     if gone and gone >= _REPLACED_SHARE * common:
         yield Finding(
             "problem",
-            "network-replaced" if difference.aps_new >= gone / 2 else "aps-gone",
+            "network-replaced" if gone > 1 and difference.aps_new >= gone / 2 else "aps-gone",
             f"{difference.old} to {difference.new}",
             f"{gone:,} of {common:,} common APs vanished and {difference.aps_new:,} appeared. "
             "Train on the latest survey, and resurvey what it does not cover.",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.spatial import KDTree
 
 from radiomap.health.spots import NEIGHBOURS, Spots, paired_unlikeness
 from radiomap.health.wording import command, counted, position
@@ -66,8 +67,12 @@ def mislabelled(spots: Spots, scores: Floats, ids: pl.DataFrame) -> Iterator[Fin
         yield from map(_stray_visit, _described(visits, strays, ids))
     rows = np.flatnonzero((scores > 1) & ~is_mixed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
-    for score, point in zip(scores[rows], _described(spots, rows, ids), strict=True):
-        yield _stray_point(point, score)
+    # Slips are rare and point anywhere. Several between the same two areas may be the radio's fault.
+    ends = np.hstack([spots.xy[rows], spots.centre(spots.alike)[rows]])
+    both_ways = KDTree(np.vstack([ends, np.roll(ends, 2, 1)]))
+    is_one_of_many = np.asarray(both_ways.query_ball_point(ends, 2 * spots.typical_m, return_length=True)) > 2
+    for row, is_doubtful, point in zip(rows, is_one_of_many, _described(spots, rows, ids), strict=True):
+        yield _stray_point(point, scores[row] > _CERTAIN, is_doubtful)
 
 
 def _stray_visits(visits: Spots, spot: Ints, is_suspect: Bools) -> Ints:
@@ -129,14 +134,15 @@ def _sounds_like(point: dict[str, Any]) -> str:
     return f"{position(point['to_x'], point['to_y'], point['to_floor'])}, {point['off_m']:.0f} m away"
 
 
-def _stray_point(point: dict[str, Any], score: float) -> Finding:
+def _stray_point(point: dict[str, Any], is_far: bool, is_one_of_many: bool) -> Finding:
     words = f"points move {point['point_id']} --to {point['to_x']:.10g},{point['to_y']:.10g}"
     words += f" --floor {point['to_floor']}" * (point["to_floor"] not in (point["floor"], None))
     return Finding(
-        "problem" if score > _CERTAIN else "warning",
+        "problem" if is_far and not is_one_of_many else "warning",
         "mislabelled",
         _subject(point),
-        f"It sounds like {_sounds_like(point)}, judged by {counted(point['scans'], 'scan')}.",
+        f"It sounds like {_sounds_like(point)}, judged by {counted(point['scans'], 'scan')}."
+        + " So do others nearby: the two areas may just sound alike." * bool(is_one_of_many),
         command(words + " --walk" * bool(point["trajectory"])),
         *(point[name] for name in ("x", "y", "floor")),
     )
