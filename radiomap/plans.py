@@ -11,6 +11,7 @@ from radiomap.records import Plan
 
 MAX_BYTES = 20_000_000
 MAX_PIXELS = 50_000_000
+_FARTHEST_M = 1e8
 # No SVG: it can carry scripts, and the web page serves these bytes.
 _MEDIA_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
 
@@ -20,9 +21,9 @@ def checked_plan(
 ) -> Plan:
     if not 1e-4 <= metres_per_pixel <= 100:
         raise RadioMapError("A plan's scale lies between 0.0001 and 100 metres per pixel.")
-    if origin_px and not all(map(math.isfinite, origin_px)):
+    if origin_px and not math.hypot(*origin_px) * metres_per_pixel <= _FARTHEST_M:
         raise RadioMapError(
-            "A plan's origin is two numbers: the pixel, from the top left, where (0, 0) lies."
+            "A plan's origin is the pixel, from the top left, where (0, 0) lies. This is too far off."
         )
     picture, media_type = decode(image)
     origin_px = origin_px or (0.0, float(picture.height))

@@ -60,11 +60,13 @@ class Difference:
 
     def summary(self) -> list[str]:
         building = (
-            f"Resurveyed: {counted(self.positions_compared, 'position')}. Of the {self.common_aps:,} APs common "
-            f"there, {self.aps_gone:,} gone and {self.aps_shifted:,} shifted in level; {self.aps_new:,} new."
+            f"Resurveyed: {counted(self.positions_compared, 'position')}. Common APs there: "
+            f"{self.common_aps:,}, of which {self.aps_gone:,} gone and {self.aps_shifted:,} shifted; "
+            f"{self.aps_new:,} new."
         )
         return [
-            f"Scans: {self.scans_added:,} added, {self.scans_removed:,} removed, {self.scans_relabelled:,} relabelled.",
+            f"Scans: {self.scans_added:,} added, {self.scans_removed:,} removed, "
+            f"{self.scans_relabelled:,} relabelled.",
             f"Points: {self.points_added:,} added, {self.points_removed:,} removed.",
             f"APs listed: {self.aps_added:,} added, {self.aps_removed:,} removed.",
             building if self.positions_compared else "Nothing was resurveyed, so drift cannot be judged.",

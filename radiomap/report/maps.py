@@ -31,8 +31,10 @@ class FloorMap:
         self.rows = np.flatnonzero(spots.table["floor"].eq_missing(pl.Series([floor], dtype=pl.Int32)))
         self.xy = spots.xy[self.rows]
         self.reach_m = max(spots.spacing_m, spots.typical_m) if spots.is_judgeable else 1.5
-        # Every floor is drawn to the same frame, so that they can be compared.
-        corners = spots.xy if plan is None else np.vstack([spots.xy, self._plan_corners(plan)])
+        # Every floor is drawn to the same frame, which a label with a digit too many must not stretch.
+        from_middle_m = np.linalg.norm(spots.xy - np.median(spots.xy, axis=0), axis=1)
+        framed = spots.xy[from_middle_m <= 4 * np.percentile(from_middle_m, 95)]
+        corners = framed if plan is None else np.vstack([framed, self._plan_corners(plan)])
         margin_m = 0.02 * np.ptp(corners, axis=0).max() + (self.reach_m if plan is None else 0)
         self.low, self.high = corners.min(0) - margin_m, corners.max(0) + margin_m
 

@@ -125,5 +125,7 @@ def test_bad_plans_are_refused_before_a_database_is_made(site):
     ):
         with pytest.raises(RadioMapError, match=message):
             site.floors.attach(0, content, scale)
+    with pytest.raises(RadioMapError, match="too far off"):
+        site.floors.attach(0, image(), 0.1, (1e300, 0))
     with pytest.raises(NotFoundError):
         site.info()

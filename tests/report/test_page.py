@@ -40,7 +40,9 @@ def test_the_page_shows_everything_and_keeps_names_as_text(trained, survey, walk
 def test_the_plan_lies_where_its_scale_and_origin_say(trained, tmp_path):
     Image.new("RGB", (500, 200)).save(plan := io.BytesIO(), "PNG")
     trained.floors.attach(None, plan.getvalue(), 0.1, (20, 150))
+    trained.points.move(1, 1000, 1)
     figure = trained.report().figures["survey"]
+    assert figure.axes[0].get_xlim()[1] < 50
     assert figure.axes[0].images[0].get_extent() == pytest.approx([-2, 48, -5, 15])
 
 
