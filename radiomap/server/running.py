@@ -50,8 +50,6 @@ def show_code(link: str) -> None:
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
-    # The loop gives up the interpreter at every NumPy call, and must get it back from the writer quickly.
-    sys.setswitchinterval(0.0002)
     gc.freeze()  # Or each full collection would walk every imported module, in the middle of a request.
     # No access log, and no line per websocket: FIND3's URLs hold the token.
     config = uvicorn.Config(
