@@ -13,7 +13,7 @@ from radiomap.records import Finding
 
 _LOUD_DBM = -65.0
 _LEAST_SPOTS = 6
-_LEAST_EXPLAINED = 0.25
+_COMPARED_APS = 15
 # Levels at one metre. Fixed APs in open halls reach the first; then it also takes a level that does not fade.
 _STRONG_AP_DBM, _IMPOSSIBLE_AP_DBM = -31.0, -15.0
 _LEAST_FADING = 0.45
@@ -23,6 +23,7 @@ _STOREY_M = 5.0
 def moving_aps(spots: Spots, is_trusted: Bools) -> Iterator[tuple[int, Finding]]:
     """Each with its position in the snapshot. `is_trusted` marks the spots whose labels seem right."""
     levels, explained = spots.pooled.level_dbm.tocsc(), _explained_by_position(spots)
+    least_explained = _least_explained(spots, explained)
     xyz = np.column_stack([spots.xy, spots.table["floor"].fill_null(0) * _STOREY_M])
     for ap, (name, ssid) in enumerate(spots.snapshot.aps.select("name", "ssid").iter_rows()):
         entries = slice(levels.indptr[ap], levels.indptr[ap + 1])
@@ -32,13 +33,20 @@ def moving_aps(spots: Spots, is_trusted: Bools) -> Iterator[tuple[int, Finding]]
         if loud < _LEAST_SPOTS:
             continue
         evidence = _too_far_apart(xyz[spot], level_dbm, spots.typical_m)
-        if not evidence and explained[ap] < _LEAST_EXPLAINED and loud > len(spot) / 2:
+        if not evidence and explained[ap] < least_explained and loud > len(spot) / 2:
             evidence = (
                 f"It is strong at {loud:,} of the {len(spot):,} points that hear it, wherever they lie."
             )
         if evidence:
             subject = f"AP {name}" + (f" ({ssid})" if ssid else "")
             yield ap, Finding("problem", "moving-ap", subject, evidence, command("aps exclude", name))
+
+
+def _least_explained(spots: Spots, explained: Floats) -> float:
+    """Below this an AP stands out from the site's strongest. In one small room none need follow position."""
+    strongest = np.argsort(spots.pooled.strength.sum(0))[-_COMPARED_APS:]
+    usual, chance = float(np.median(explained[strongest])), 1 / np.sqrt(len(spots))
+    return float(min(0.2 + 1.5 * chance, usual - 0.1 - 2.5 * chance)) if usual > 0.6 else -1.0
 
 
 def _explained_by_position(spots: Spots) -> Floats:

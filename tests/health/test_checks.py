@@ -72,6 +72,11 @@ def test_a_hotspot_is_found_and_blamed_for_nothing_else(site, office, grid, cli,
     assert site.check() == []
 
 
+def test_in_one_small_room_no_ap_is_taken_for_a_hotspot(site, office):
+    site.ingest(office([(x / 4 + 20, y / 4 + 1) for x in range(5) for y in range(4)], each=10))
+    assert found(site) == {}
+
+
 def test_a_phone_that_reads_low_is_found(site, office, grid):
     for seed, (device, offset_db) in enumerate({"a": 0, "b": 2, "deaf": -12}.items()):
         site.ingest(office(grid, each=4, seed=seed, device=device).with_columns(LEVELS + offset_db))
