@@ -7,21 +7,38 @@ from typing import Annotated
 import typer
 
 from radiomap import __version__
-from radiomap.cli import demo, evaluate, ingest, locate, model, snapshot, train
+from radiomap.cli import (
+    aps,
+    collect,
+    demo,
+    evaluate,
+    floors,
+    health,
+    imports,
+    ingest,
+    locate,
+    model,
+    points,
+    serve,
+    site,
+    snapshot,
+    train,
+)
 from radiomap.cli.output import notice
 from radiomap.errors import RadioMapError
 
 # Typer's own tracebacks would print local variables, a database's password among them.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-app.command()(ingest.ingest)
-app.command()(ingest.info)
-app.command()(train.train)
-app.command()(locate.locate)
-app.command()(evaluate.evaluate)
-app.command()(evaluate.compare)
-app.command()(demo.demo)
-app.add_typer(snapshot.app, name="snapshot")
-app.add_typer(model.app, name="model")
+for panel, commands in {
+    "From logs to positions": (demo.demo, ingest.ingest, ingest.info, train.train, locate.locate),
+    "Judging a survey": (evaluate.evaluate, evaluate.compare, health.check, health.report),
+    "Live": (collect.collect, serve.serve),
+    "Managing a site": (site.history, site.undo, site.copy),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+for group in (snapshot, model, imports, points, aps, floors):
+    app.add_typer(group.app, name=group.__name__.rpartition(".")[2], rich_help_panel="Managing a site")
 
 
 def _show_version(wanted: bool) -> None:

@@ -110,7 +110,7 @@ def _as_row(record: Any) -> Row:
 
 
 def _flat(row: Row, prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in row.items():
         flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat

@@ -33,7 +33,7 @@ class Cells:
         gaps_m = np.asarray(tree.query(points, k=[2, 3, 4, 5])[0]).ravel()
         gaps_m = gaps_m[gaps_m < _FLOORS_APART_M]
         spacing_m = float(np.percentile(gaps_m, 75)) if len(gaps_m) else error_m
-        # With a handful of points, a held-out one is missed by their spacing, which says nothing of the radio.
+        # Among a handful of points, a held-out one is missed by their spacing, whatever the radio does.
         error_m = min(error_m, max(np.hypot(*np.ptp(survey.xy, axis=0)) * len(points) / 60, 0.1))
         size_m = error_m / _CELLS_PER_ERROR
         while True:

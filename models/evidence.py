@@ -1,4 +1,4 @@
-"""Three ways to score every cell for a scan. Each gives (scans, cells) logarithms, and each wins somewhere.
+"""Ways to score every cell for a scan. Each gives (scans, cells) logarithms, and each wins somewhere.
 
 Tables are (APs, cells) bytes, so that a scan touches only the rows of the APs that it heard.
 """
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from radiomap.models.data import FRESH_S, Arrays, Fingerprints, Floats
-from radiomap.models.estimates import distances
+from radiomap.models.estimates import Estimates, distances
+from radiomap.models.network import relu
 
 LEVEL_STEP_DB = 0.5
 LEVEL_FLOOR_DBM = -120.0
@@ -74,7 +75,7 @@ def neighbours(tables: Arrays, scans: Fingerprints, cell_xy: Floats, cell_floor:
     similarity = (distance.min(1, keepdims=True) / distance) ** _NEIGHBOUR_SHARPNESS
     np.add.at(votes, (np.arange(len(scans))[:, None], columns), similarity)
     near = closeness(cell_xy[cells], cell_floor[cells], cell_xy, cell_floor, tables["error_m"])
-    return np.log(votes @ near / tables["density"] + 1e-3)  # type: ignore[no-any-return]
+    return np.log(votes @ near + 1e-3)
 
 
 def closeness(xy: Floats, floor: Any, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:
@@ -101,8 +102,17 @@ def network(weights: Arrays, scans: Fingerprints) -> Floats:
     scans, aps = scans.fresh().compact()
     strength, heard = network_inputs(scans.dense(scans.rss_dbm), scans.dense(1))
     features = strength @ weights["whiten"][0, aps] + heard @ weights["whiten"][1, aps] - weights["centre"]
-    scores: Floats = network_scores(weights, features, lambda total: np.maximum(total, 0))
-    return np.maximum(scores - scores.max(1, keepdims=True), -15)
+    scores: Floats = network_scores(weights, features, relu)
+    scores -= scores.max(1, keepdims=True)
+    return np.maximum(scores, -15)
+
+
+def around(estimates: Estimates, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:
+    """How near each cell is to another method's estimate, given that method's own doubts."""
+    width_m = 2 * np.maximum(estimates.spread_m, error_m / 2)[:, None].astype(np.float32)
+    near = -3 * np.log1p(np.square(distances(estimates.xy.astype(np.float32), cell_xy) / width_m))
+    scores: Floats = near + 0.5 * np.log(estimates.floor_chances + 0.01)[:, cell_floor]
+    return scores
 
 
 def _table(table: Any, aps: Any, step: float) -> Floats:

@@ -67,7 +67,7 @@ class Locator:
         return calibrated(locate_all(self.estimator, scans), self._calibration)
 
     def track(self, scans: Fingerprints, gaps_s: Floats, memory: Memory) -> tuple[Estimates, Memory]:
-        """From the past only: by the RNN, by the filter, or not at all for the paper's single-scan methods."""
+        """From the past only: by the RNN or the filter. The paper's single-scan methods do not track."""
         if isinstance(self.estimator, Network):
             estimates, previous = recur_all(self.estimator, scans, gaps_s, memory.state)
             return calibrated(estimates, self._calibration), Memory(previous)

@@ -5,8 +5,9 @@ import numpy as np
 from radiomap.models import evidence
 from radiomap.models.data import Arrays, Fingerprints, Floats, Ints
 from radiomap.models.estimates import Estimates, distances, softmax, under
+from radiomap.models.network import Network
 
-EVIDENCE = ("levels", "heard", "unheard", "neighbours", "network")
+EVIDENCE = ("levels", "heard", "unheard", "neighbours", "network", "sisae")
 _MEDIAN_STEPS = 4
 
 
@@ -17,16 +18,20 @@ class Posterior:
         self.arrays = arrays
         self._xy, self._floor, self._size_m = arrays["cell_xy"], arrays["cell_floor"], arrays["size_m"]
         self._tables = [under(name, arrays) for name in ("likelihood", "neighbours", "network")]
+        self._sisae = Network(under("sisae", arrays))
         self._on_floor = np.eye(arrays["n_floors"][0], dtype=np.float32)[self._floor]
 
     def evidence(self, scans: Fingerprints) -> Floats:
         """(kinds, scans, cells), in the order of `EVIDENCE`."""
         likelihood, neighbours, network = self._tables
+        guess = self._sisae.locate(scans)
+        guess = guess._replace(xy=guess.xy - self.arrays["centre_m"])
         return np.stack(
             [
                 *evidence.likelihood(likelihood, scans),
                 evidence.neighbours(neighbours, scans, self._xy, self._floor),
                 evidence.network(network, scans),
+                evidence.around(guess, self._xy, self._floor, neighbours["error_m"]),
             ]
         )
 
@@ -54,7 +59,7 @@ class Posterior:
         return Estimates(xy + self.arrays["centre_m"], chances @ self._on_floor, spread_m, shape)
 
     def walkable(self, xy: Floats, floor: Ints) -> Floats:
-        """Positions moved into the nearest cell, so that a filter's momentum cannot carry them off the map."""
+        """Positions moved into the nearest cell, so that a filter cannot carry them off the map."""
         local = (xy - self.arrays["centre_m"]).astype(np.float32)
         cell = self._xy[(distances(local, self._xy) + 1e4 * (floor[:, None] != self._floor)).argmin(1)]
         moved: Floats = xy + local.clip(cell - self._size_m / 2, cell + self._size_m / 2) - local

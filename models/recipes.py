@@ -33,7 +33,7 @@ class Recipe:
     finetune: Stage = Stage(rate=0.005, batch=128, epochs=200)
     rnn: Stage = Stage(rate=0.001, batch=128, epochs=200)
     cell_network: Stage = Stage(rate=0.005, batch=256, steps=1000)
-    """Of `posterior`, which takes nothing else from a recipe."""
+    """Of `posterior`."""
     one_cycle: bool = False
     """Raise and then lower each stage's rate."""
     standardise: bool = False
@@ -54,9 +54,9 @@ DEFAULT = Recipe(
     sparsity_weight=0.01,
     weight_decay=0.0001,
     activity_weight=0.01,
-    dropout=0.1,
+    dropout=0.05,
     pretrain=Stage(rate=0.001, batch=128, steps=60),
-    finetune=Stage(rate=0.004, batch=256, steps=1200),
+    finetune=Stage(rate=0.0025, batch=192, steps=1400),
     rnn=Stage(rate=0.003, batch=256, steps=100),
     one_cycle=True,
     standardise=True,
@@ -66,10 +66,10 @@ DEFAULT = Recipe(
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
 
-_SKIPPED = Stage(rate=0.0, batch=1)
+SKIPPED = Stage(rate=0.0, batch=1)
 _NETWORKS: dict[str, dict[str, Any]] = {
-    "mlp": {"hidden": (50,), "sparsity": (0.04,), "pretrain": _SKIPPED},
-    "dnn": {"pretrain": _SKIPPED},
+    "mlp": {"hidden": (50,), "sparsity": (0.04,), "pretrain": SKIPPED},
+    "dnn": {"pretrain": SKIPPED},
     "sae": {"sparsity_weight": 0.0, "weight_decay": 0.0, "activity_weight": 0.0},
     "ssae": {"activity_weight": 0.0},
     "sisae": {},
@@ -82,7 +82,7 @@ METHODS = ("posterior", *SINGLE_SCAN_METHODS, *RNN_METHODS)
 
 def recipe_for(method: str, recipe: Recipe) -> Recipe:
     """The recipe without the parts that a method lacks."""
-    rnn = recipe.rnn if method in RNN_METHODS else _SKIPPED
+    rnn = recipe.rnn if method in RNN_METHODS else SKIPPED
     return replace(recipe, **_NETWORKS[method.removesuffix("-rnn")], rnn=rnn)
 
 
@@ -91,7 +91,7 @@ def settings_of(method: str, recipe: Recipe) -> dict[str, Any]:
     if method in NEIGHBOUR_METHODS:
         return {}
     if method == "posterior":
-        return {"name": recipe.name, "cell_network": asdict(recipe.cell_network)}
+        return asdict(recipe_for("sisae", recipe))
     return {
         name: value for name, value in asdict(recipe_for(method, recipe)).items() if name != "cell_network"
     }

@@ -57,15 +57,13 @@ class RadioMap:
         self, source: Source, options: ReadOptions | None = None, *, dry_run: bool = False
     ) -> Ingested:
         """Store a log's new scans, all or none. Creates the database if there is none."""
-        from radiomap.store import ingest, points
+        from radiomap.store import ingest
 
         incoming = ingest.examine(as_log(source, options, self.progress))
         if dry_run:
             return incoming.summary
         with self.database.write(create=True) as connection:
-            stored = ingest.store(connection, incoming, given_options(options), self.progress)
-            moved = points.redirection_notices(connection, incoming.scans) if stored.new_scans else []
-        return replace(stored, notices=stored.notices + moved)
+            return ingest.store(connection, incoming, given_options(options), self.progress)
 
     def ingest_all(
         self,

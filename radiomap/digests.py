@@ -55,7 +55,7 @@ def _bits(column: pl.Series) -> Digests:
         codes = texts.to_physical().to_numpy()
         lookup = np.full(int(codes.max()) + 2, _NULL)
         lookup[codes] = np.frombuffer(hashes, "<u8")
-        return lookup[column.to_physical().fill_null(len(lookup) - 1).to_numpy()]
+        return np.take(lookup, column.to_physical().fill_null(len(lookup) - 1).to_numpy())
     if column.dtype.is_float():
         column = (column * 1e6).round()
     whole = column.cast(pl.Int64, wrap_numerical=True).fill_null(int(_NULL.view(np.int64)))

@@ -9,5 +9,9 @@ class LogError(RadioMapError):
     """A log that cannot be read, or not without guessing."""
 
 
+class DatabaseError(RadioMapError):
+    """The database failed or could not be reached. The same call may succeed later."""
+
+
 class NotFoundError(RadioMapError):
     """A database, snapshot, model or other named thing that does not exist."""

@@ -31,7 +31,7 @@ class Queries:
 
     @classmethod
     def of_levels(cls, levels: Mapping[str, float], columns: Mapping[str, int], n_aps: int) -> Queries:
-        known, unknown = {}, 0
+        known, unknown = dict[int, float](), 0
         for ap, level in levels.items():
             if not (isinstance(level, int | float | np.number) and -130 <= level <= 0):
                 raise RadioMapError(f"The level of {ap}, {level!r}, is not in dBm: those run from -120 to 0.")

@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,7 +24,7 @@ _SIZE_M = (42, 11)
 _STEP_M = 0.6
 _START_MS = 1_700_000_000_000
 # A corridor along the bottom, and two rooms with a door each.
-_OUTLINES = (
+_OUTLINES: tuple[Sequence[tuple[float, float]], ...] = (
     [(0, 0), (42, 0), (42, 11), (0, 11), (0, 0)],
     [(0, 2.4), (10, 2.4)],
     [(11.2, 2.4), (34, 2.4)],
@@ -33,7 +34,7 @@ _OUTLINES = (
 _APS = ((3, 1.2), (20, 1.2), (39, 1.2), (9, 10), (16, 4), (34, 10), (41, 4))
 OFFICE = Building(
     np.array([(x, y, 1.0) for x, y in _APS]),
-    np.array([wall for outline in _OUTLINES for wall in pairwise(outline)], float),
+    np.array([wall for outline in _OUTLINES for wall in pairwise(outline)], np.float64),
 )
 AP_NAMES = [f"02:00:5e:00:{number:02x}:{number:02x}" for number in range(1, len(_APS) + 1)]
 

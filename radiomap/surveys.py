@@ -1,6 +1,7 @@
 """A snapshot as the arrays that models learn from."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -45,7 +46,7 @@ def surveys_of(snapshot: Snapshot) -> Surveys:
         aps.select("low_dbm", "high_dbm").to_numpy().T.astype(np.float32),
         1,
     )
-    # A surveyed position without a name lies in no place, unless some places were surveyed without positions.
+    # A position without a name lies in no place, unless some places were surveyed without positions.
     has_rooms_only = not table.filter(_HAS_PLACE, ~_HAS_XY).is_empty()
     is_placed = (_HAS_PLACE if has_rooms_only else IS_LABELLED) & _HAS_PLACE.any()
     positions, floors = _part(everything, table, _HAS_XY, "floor")
@@ -58,7 +59,7 @@ def surveys_of(snapshot: Snapshot) -> Surveys:
         parts["place"] = replace(rooms, xy=np.zeros_like(rooms.xy), walk=np.full(len(rooms), NONE))
     if not parts:
         raise RadioMapError(
-            f"Training needs at least {_LEAST_SCANS} scans with a position or a place, and {snapshot.name} has "
+            f"Training needs at least {_LEAST_SCANS} scans with a position or a place, and there are "
             f"{is_labelled.sum()}. Label a log as you ingest it, with --at X,Y, --place or --points."
         )
     usual_floor = dict(table.group_by("place").agg(pl.col("floor").drop_nulls().mode().min()).iter_rows())
@@ -69,7 +70,7 @@ def surveys_of(snapshot: Snapshot) -> Surveys:
     return Surveys(legend, _subset(everything, is_labelled), parts)
 
 
-def _part(everything: Survey, table: pl.DataFrame, wanted: pl.Expr, label: str) -> tuple[Survey, list]:  # type: ignore[type-arg]
+def _part(everything: Survey, table: pl.DataFrame, wanted: pl.Expr, label: str) -> tuple[Survey, list[Any]]:
     """The wanted scans with a column of labels as their floors, and what each floor's number stands for."""
     is_wanted = table.select(wanted).to_series()
     labels = table[label].filter(is_wanted)

@@ -106,6 +106,8 @@ def _figures(part: str, fitted: "Fitted", baseline: "Fitted") -> dict[str, Any]:
         figures[f"{prefix}mean_m"] = round(float(errors_m.mean()), 2)
         for name, percent in (("median_m", 50), ("p90_m", 90)):
             figures[prefix + name] = round(float(np.percentile(errors_m, percent)), 2)
+        if not prefix:
+            figures["quantiles_m"] = np.percentile(errors_m, range(0, 101, 5)).astype(float).round(2).tolist()
         if fitted.truth.n_floors > 1:
             figures[f"{prefix}floor_hit"] = hit
     return figures

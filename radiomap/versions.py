@@ -133,6 +133,7 @@ class Models:
 
         with self._database.write() as connection:
             registry.delete(connection, name)
+        self._loaded = None
 
     def export(self, name: str, path: str | os.PathLike[str]) -> None:
         """Write a model as one file that `load` takes, or as ONNX if the path ends in .onnx."""

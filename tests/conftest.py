@@ -51,7 +51,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def postgres(require):
-    """A throw-away cluster on a private socket. Gives a function that makes a database and returns its URL."""
+    """A throw-away cluster on a private socket. Call it for a new database's URL."""
     import psycopg
 
     candidates = [

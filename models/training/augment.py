@@ -11,8 +11,8 @@ from radiomap.models.data import Ints, Survey
 from radiomap.models.radio_map import Field
 from radiomap.models.training.optimise import DEVICE, tensor
 
-_MOVED_SHARE = 0.5
-_HOP_LENGTH = 1.0  # in typical errors
+_MOVED_SHARE = 0.8
+_HOP_LENGTH = 1.4  # in typical errors
 _HOPS_PER_CELL = 32
 _NOISE_DB = 2.0
 _OFFSET_DB = 4.0
@@ -48,7 +48,7 @@ class Augmenter:
         self._normal, self._uniform = torch.randn(size, device=DEVICE), torch.rand(size, device=DEVICE)
 
     def rows(self, count: int) -> Ints:
-        return np.searchsorted(self._draw, self._rng.random(count) * self._draw[-1])
+        return np.asarray(np.searchsorted(self._draw, self._rng.random(count) * self._draw[-1]))
 
     def batch(self, count: int) -> Batch:
         rows = self.rows(count)

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from radiomap.models.data import Fingerprints, Floats
 from radiomap.models.estimates import softmax
 
-USUAL_WEIGHTS = np.array([0.55, 0.2, 0.1, 0.2, 0.27], np.float32)
+USUAL_WEIGHTS = np.array([0.5, 0.18, 0.09, 0.18, 0.33, 0.15], np.float32)
 """Where the fit starts, and what it is drawn to when there are few points: in the order of `EVIDENCE`."""
 _PRIOR_POINTS = 2.0
 _LEAST_POINTS = 10

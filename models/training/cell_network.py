@@ -12,8 +12,8 @@ from radiomap.models.training.optimise import DEVICE, Run, as_arrays, half_preci
 
 _FEATURES = 256
 _HIDDEN = 256
-_WHITENING = 0.5
-_LABEL_LENGTH = 0.3  # in typical errors
+_WHITENING = 0.3
+_LABEL_LENGTH = 0.45  # in typical errors
 
 
 def train_cell_network(augmenter: Augmenter, cells: Cells, stage: Stage, run: Run) -> Arrays:

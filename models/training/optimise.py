@@ -53,7 +53,7 @@ def as_arrays(weights: Weights) -> Arrays:
 def shuffled_rows(n_rows: int, batch: int) -> Iterator[Tensor]:
     """Batches of row numbers, epoch after epoch."""
     while True:
-        yield from torch.randperm(n_rows, device=DEVICE).split(batch)
+        yield from torch.split(torch.randperm(n_rows, device=DEVICE), batch)
 
 
 def half_precision(wanted: bool = True) -> AbstractContextManager[Any]:

@@ -56,7 +56,7 @@ def train_rnn(sisae: Weights, lessons: Lessons, error_m: float, recipe: Recipe, 
         steps = simulated_steps(survey, rng)
     if recipe.online_previous:
         chosen = rng.permutation(len(steps.now))[:_MOST_STEPS]
-        steps = Steps(*(column[chosen] for column in steps))
+        steps = Steps._make(column[chosen] for column in steps)
     before, now = (lessons.real(survey.take(rows)) for rows in (steps.before, steps.now))
     total = last_layer_input(sisae, now.x, torch.relu)
     weights = sisae | {"v": normal(2, recipe.hidden[-1], mean=-0.01, std=0.01)}

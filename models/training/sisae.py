@@ -43,7 +43,7 @@ class Lessons:
     def __init__(self, survey: Survey, recipe: Recipe, augmenter: Augmenter | None) -> None:
         self.survey, self.augmenter = survey, augmenter
         self._bounds_dbm = tensor(survey.bounds_dbm)
-        self.max_age_s = FRESH_S if augmenter else np.inf
+        self.max_age_s = FRESH_S if recipe.augment else np.inf
         self.centre_m, self.unit_m = np.zeros(2), 1.0
         if recipe.standardise:
             self.centre_m = survey.xy.mean(0)
@@ -106,10 +106,12 @@ def initial_weights(x: Tensor, survey: Survey, recipe: Recipe) -> Weights:
     n_aps, width = x.shape[1], recipe.hidden[-1]
     weights = {"input_centre": torch.zeros_like(x[0]), "input_gain": torch.ones_like(x[0])}
     if recipe.standardise:
-        # Back to one scale of decibels: an AP that is never strong should not shout.
+        # Back to one scale of decibels, and less for rare APs, whose weights few scans would ever correct.
         gain = tensor(np.diff(survey.bounds_dbm, axis=0)[0])
+        variation = x.std(0) * gain
+        gain *= variation / (variation + variation.mean() + 1e-6)
         size = ((x - x.mean(0)) * gain).square().sum(1).mean().sqrt().clamp(min=1)
-        weights = {"input_centre": x.mean(0), "input_gain": gain / size * min(n_aps, 64) ** 0.5 / 2}
+        weights = {"input_centre": x.mean(0), "input_gain": gain / size * min(n_aps, 64) ** 0.5}
     for layer, (inputs, units) in enumerate(pairwise((n_aps, *recipe.hidden))):
         fan_in = inputs if layer else min(inputs, 64)
         weights[f"w{layer}"] = normal(inputs, units, std=fan_in**-0.5 if recipe.standardise else 0.1)

@@ -7,7 +7,6 @@ import numpy as np
 from radiomap.models import evidence
 from radiomap.models.cells import Cells
 from radiomap.models.data import Arrays, Floats, Survey
-from radiomap.models.estimates import passes
 from radiomap.models.radio_map import Field
 
 _MOST_KNOWN_SCANS = 5000
@@ -33,19 +32,11 @@ def neighbour_tables(survey: Survey, cells: Cells) -> Arrays:
     survey = survey.without_repeats().thinned(_MOST_KNOWN_SCANS)
     scans, cell = survey.fingerprints.fresh(), cells.nearest(survey.xy, survey.floor)
     known = _bytes(scans.dense(evidence.powered(scans.rss_dbm)))
-    xy = (cells.xy - cells.xy.mean(0)).astype(np.float32)
-    counts = np.bincount(cell, minlength=len(cells)).astype(np.float32)
-    density = sum(
-        counts[part] @ evidence.closeness(xy[part], cells.floor[part], xy, cells.floor, cells.error_m)
-        for part in passes(len(cells))
-    )
     return {
         "known": known,
         "totals": known.sum(0).astype(np.float32),
         "cell": cell,
         "error_m": np.array([cells.error_m], np.float32),
-        # Many similar scans count for less where the survey has many scans of any kind.
-        "density": (density / np.median(density) + 0.2).astype(np.float32),
     }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from radiomap.collect.scans import Point
 from radiomap.errors import LogError, RadioMapError
 from radiomap.read_options import ReadOptions
-from radiomap.readers.labels import _read_table
+from radiomap.readers.labels import read_positions
 from radiomap.readers.report import Report
 from radiomap.readers.values import label
 
@@ -15,10 +15,10 @@ def read_points(path: Path, floor: int | None = None) -> list[Point]:
     """The table that `ingest --points` takes, in its order. `floor` is for rows that have none."""
     report = Report(path.name, ReadOptions())
     try:
-        rows, says_degrees = _read_table(path, "place", report)
+        rows, says_degrees = read_positions(path, "place", report)
     except LogError as error:
         try:  # Here, points need no names.
-            rows, says_degrees = _read_table(path, "x", report)
+            rows, says_degrees = read_positions(path, "x", report)
         except LogError:
             raise error from None
     if says_degrees:

@@ -28,7 +28,7 @@ class Evaluation:
     def metrics(self) -> dict[str, Any]:
         """Errors are over the scans that got a position; shares count an unplaced scan as a miss."""
         error, has_xy = pl.col("error_m"), pl.col("true_x").is_not_null()
-        flat_m = np.hypot(pl.col("x") - pl.col("true_x"), pl.col("y") - pl.col("true_y"))
+        flat_m = ((pl.col("x") - pl.col("true_x")) ** 2 + (pl.col("y") - pl.col("true_y")) ** 2).sqrt()
         figures: dict[str, Any] = {
             "scans": len(self.scans),
             "unplaced": int((self.scans["status"] != "ok").sum()),
@@ -72,7 +72,7 @@ class Evaluation:
 
 
 def resampling_groups(table: pl.DataFrame) -> pl.Series:
-    """Each walk, each point, or each stretch of a room's scans. A few long walks are cut into stretches too."""
+    """Each walk, each point, or each stretch of a room's scans. A few long walks are cut up too."""
     has_few_walks = table["trajectory"].drop_nulls().n_unique() < 10
     stretch = (pl.int_range(pl.len()) * 10 // pl.len()).over("trajectory", "place")
     is_walk, is_room = pl.col("trajectory").is_not_null(), pl.col("x").is_null()

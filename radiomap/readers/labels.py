@@ -37,9 +37,9 @@ def apply_labels(
     table = _with_given(table, report, place=_stem(report.name) if options.place_from_name else options.place)
     waypoints = pl.concat(labels.waypoints, how="diagonal_relaxed") if labels.waypoints else None
     if options.waypoints:
-        waypoints, says_degrees = _read_table(options.waypoints, "time", report)
+        waypoints, says_degrees = read_positions(options.waypoints, "time", report)
     if options.points:
-        points, says_degrees = _read_table(options.points, "place", report)
+        points, says_degrees = read_positions(options.points, "place", report)
         if waypoints is None:
             table = _at_points(table, points, report)
         else:
@@ -84,7 +84,7 @@ def _notice_lookalikes(names: pl.Series, report: Report) -> None:
             )
 
 
-def _read_table(path: Path, key: str, log_report: Report) -> tuple[pl.DataFrame, bool]:
+def read_positions(path: Path, key: str, log_report: Report) -> tuple[pl.DataFrame, bool]:
     """A table of points or of waypoints, by `place` or by `time`, and whether it says degrees."""
     report = Report(str(path), replace(log_report.options, columns=None, encoding=None), may_skip=False)
     what = "a header such as point,x,y,floor" if key == "place" else "a header such as time,x,y or time,point"

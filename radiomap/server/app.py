@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from radiomap import __version__
 from radiomap.collect.scanners import Tell
-from radiomap.errors import NotFoundError, RadioMapError
+from radiomap.errors import DatabaseError, NotFoundError, RadioMapError
 from radiomap.server import api_routes, find3, page_routes
 from radiomap.server.guard import Guard
 from radiomap.server.hub import Hub
@@ -65,8 +65,7 @@ def create_app(settings: Settings, tell: Tell = print) -> FastAPI:
 async def _plain_error(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"detail": first_fault(error.errors())}, 422)
-    # An error with a cause is the database's, and the same request may succeed later.
-    status = 404 if isinstance(error, NotFoundError) else 503 if error.__cause__ else 400
+    status = 404 if isinstance(error, NotFoundError) else 503 if isinstance(error, DatabaseError) else 400
     return JSONResponse({"detail": str(error)}, status)
 
 

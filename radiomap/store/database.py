@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from radiomap.errors import NotFoundError, RadioMapError
+from radiomap.errors import DatabaseError, NotFoundError, RadioMapError
 from radiomap.store.location import SqliteFile, parse_location
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Database:
             if not isinstance(cause, driver_error):
                 raise
             reason = str(cause).strip().partition("\n")[0]
-            raise RadioMapError(f"Cannot use the database {self.location}: {reason}") from error
+            raise DatabaseError(f"Cannot use the database {self.location}: {reason}") from error
 
     def _prepare(self, create: bool) -> None:
         """Make sure that the database is ours and at this release's schema."""

@@ -2,19 +2,20 @@
 
 from itertools import count
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from radiomap.digests import row_digests, signed
+from radiomap.digests import mix, row_digests, signed
 from radiomap.scans import IS_LABELLED, POSITION
 from radiomap.store import schema as db
-from radiomap.store.frames import ids_for, next_id
+from radiomap.store.frames import ids_for, next_id, select_matching
 
 LABEL_IDS = ("reference_point_id", "trajectory_id", "trajectory_point_id")
 
 
 def with_label_ids(connection: sa.Connection, scans: pl.DataFrame) -> pl.DataFrame:
-    """Add `LABEL_IDS` to scans that have a `digest`, and `known_trajectory_id` where they are stored."""
+    """Add `LABEL_IDS` to scans that have a `digest`, and those that they have now as `known_...`."""
     trajectory_ids = _trajectory_ids(connection, scans)
     scans = scans.with_columns(
         trajectory_id=pl.col("trajectory").replace_strict(trajectory_ids, default=None, return_dtype=pl.Int64)
@@ -24,20 +25,38 @@ def with_label_ids(connection: sa.Connection, scans: pl.DataFrame) -> pl.DataFra
     arrival = pl.col("digest").first().over("trajectory", pl.struct(POSITION).rle_id().over("trajectory"))
     standing = scans.filter(IS_LABELLED & ~is_walking)
     walking = scans.with_columns(arrival=arrival).filter(IS_LABELLED & is_walking)
-    reference_points = _point_ids(connection, db.reference_points, standing, POSITION)
-    trajectory_points = _point_ids(
-        connection, db.trajectory_points, walking, (*POSITION, "trajectory_id"), "arrival"
-    )
+    reference_points = _reference_point_ids(connection, standing)
+    trajectory_points = _trajectory_point_ids(connection, walking)
     for name, ids in (("reference_point_id", reference_points), ("trajectory_point_id", trajectory_points)):
         scans = scans.join(ids.rename({"id": name}), on="digest", how="left", maintain_order="left")
     return scans
 
 
-def _point_ids(
-    connection: sa.Connection, table: sa.Table, scans: pl.DataFrame, columns: tuple[str, ...], *also: str
-) -> pl.DataFrame:
-    points = scans.select(columns).with_columns(signed(row_digests(scans.select(*columns, *also))))
-    return scans.select("digest").with_columns(ids_for(connection, table, points))
+def _reference_point_ids(connection: sa.Connection, scans: pl.DataFrame) -> pl.DataFrame:
+    """A moved point still takes its own log's scans as that grows. A new survey at its old label is new."""
+    logged, stored = scans.select(POSITION), db.reference_points.c
+    is_moved = pl.any_horizontal(
+        pl.col(name).ne_missing(pl.col(f"{name}_now")) for name in ("x", "y", "floor")
+    )
+    is_its_own = pl.col("known_reference_point_id").eq(pl.col("id")).any().over("id")
+    digests = row_digests(logged)
+    while True:
+        ids = ids_for(connection, db.reference_points, logged.with_columns(signed(digests)))
+        now = select_matching(
+            connection, sa.select(*stored["id", "x", "y", "floor"]), stored.id, ids.unique()
+        )
+        both = scans.with_columns(ids).join(now, on="id", how="left", suffix="_now", maintain_order="left")
+        both = both.with_columns(pl.col("x", "y", "x_now", "y_now").round(5))
+        is_another = both.select(pl.col("x").is_not_null() & is_moved & ~is_its_own).to_series()
+        if not is_another.any():
+            return both.select("digest", "id")
+        digests = np.where(is_another, mix(digests), digests)
+
+
+def _trajectory_point_ids(connection: sa.Connection, scans: pl.DataFrame) -> pl.DataFrame:
+    points = scans.select(*POSITION, "trajectory_id")
+    points = points.with_columns(signed(row_digests([*points, scans["arrival"]])))
+    return scans.select("digest").with_columns(ids_for(connection, db.trajectory_points, points))
 
 
 def _trajectory_ids(connection: sa.Connection, scans: pl.DataFrame) -> dict[str, int]:

@@ -5,14 +5,13 @@ import math
 import polars as pl
 import sqlalchemy as sa
 
-from radiomap.digests import row_digests, signed
 from radiomap.errors import NotFoundError, RadioMapError
 from radiomap.records import Change, PointInfo
-from radiomap.scans import IS_LABELLED, POSITION
+from radiomap.scans import POSITION
 from radiomap.store import changes
 from radiomap.store import schema as db
 from radiomap.store.floors import check_floor
-from radiomap.store.frames import select_frame, select_matching
+from radiomap.store.frames import select_frame
 from radiomap.text import printable
 
 _FARTHEST_M = 1e8
@@ -72,23 +71,6 @@ def rename(connection: sa.Connection, point: int | str, place: str | None, walk:
     return changes.apply(
         connection, description, _table(walk), {each.id: {"place": place} for each in points}
     )
-
-
-def redirection_notices(connection: sa.Connection, scans: pl.DataFrame) -> list[str]:
-    """A corrected point still answers to its old label: right for a grown log, wrong for a new survey."""
-    logged = scans.filter(IS_LABELLED, pl.col("trajectory").is_null()).select(POSITION).unique()
-    logged, points = logged.with_columns(signed(row_digests(logged))), db.reference_points.c
-    stored = select_matching(connection, sa.select(db.reference_points), points.digest, logged["digest"])
-    both = logged.drop_nulls("x").join(stored, on="digest", suffix="_now").sort("id")
-    is_moved = pl.any_horizontal(
-        pl.col(name).round(5).ne_missing(pl.col(f"{name}_now").round(5)) for name in ("x", "y", "floor")
-    )
-    return [
-        f"Scans labelled ({row['x']:.10g}, {row['y']:.10g}) joined point {row['id']}, which was moved to "
-        f"({row['x_now']:.10g}, {row['y_now']:.10g}). If they were taken at their label, retract this import "
-        "and shift the label by a centimetre."
-        for row in both.filter(is_moved).to_dicts()
-    ]
 
 
 def _table(walk: bool) -> sa.Table:

@@ -10,7 +10,7 @@ from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from radiomap.errors import RadioMapError
+from radiomap.errors import DatabaseError, RadioMapError
 from radiomap.store.location import Location, SqliteFile
 
 
@@ -38,7 +38,7 @@ def prepare(location: Location, revision: str | None) -> None:
                 with closing(sqlite3.connect(f"{location.path}.{revision}.bak")) as backup:
                     database.backup(backup)
     except sqlite3.Error as error:
-        raise RadioMapError(f"Cannot write the database {location}: {error}") from error
+        raise DatabaseError(f"Cannot write the database {location}: {error}") from error
 
 
 def migrate(connection: Connection) -> None:

@@ -14,12 +14,13 @@ def image(kind="PNG", size=(40, 20), **options):
     return file.getvalue()
 
 
-def test_a_grown_log_lands_on_the_corrected_point_and_says_so(site, office):
+def test_a_grown_log_lands_on_the_corrected_point_and_a_new_survey_does_not(site, office):
     log = office([(1, 1)], each=6, timestamp=range(1_700_000_001, 1_700_000_007))
     assert site.ingest(log[:3]).notices == []
     site.points.move(1, 2, 3, 4)
-    assert "joined point 1, which was moved to (2, 3)" in site.ingest(log).notices[-1]
-    assert [(p.x, p.y, p.floor, p.scans) for p in site.points.list()] == [(2, 3, 4, 6)]
+    site.ingest(log)
+    site.ingest(office([(1, 1)], each=2, seed=1))
+    assert [(p.x, p.y, p.floor, p.scans) for p in site.points.list()] == [(2, 3, 4, 6), (1, 1, None, 2)]
 
 
 def test_a_place_gets_coordinates_and_another_name(site, office):

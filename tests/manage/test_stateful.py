@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -36,11 +37,11 @@ class Site(RuleBasedStateMachine):
     def __init__(self, db):
         super().__init__()
         self.site = RadioMap(db)
-        self.logs, self.frozen, self.undoable = {}, {}, []
+        self.logs, self.files, self.frozen, self.undoable = {}, {}, {}, []
         self.retracted, self.excluded, self.moved = set(), set(), {}
 
     def labels(self):
-        """Each active scan's x as logged."""
+        """Each active scan's point: its x as logged, and how many earlier points were moved from there."""
         standing = [log for number, log in self.logs.items() if number not in self.retracted]
         pairs = [pair for log in standing for pair in log.items()]
         return dict.fromkeys(scan for scan, _ in pairs) | {scan: x for scan, x in pairs if x}
@@ -50,8 +51,17 @@ class Site(RuleBasedStateMachine):
             (scan, x, *reading) for scan, x in self.labels().items() for reading in SCANS[scan].items()
         )
         return {
-            (scan, self.moved.get(x, x), ap, dbm) for scan, x, ap, dbm in readings if ap not in self.excluded
+            (scan, self.position(point), ap, dbm)
+            for scan, point, ap, dbm in readings
+            if ap not in self.excluded
         }
+
+    def position(self, point):
+        return point and self.moved.get(point, point[0])
+
+    def point_for(self, x, log):
+        own = {self.labels().get(scan) for scan in log if log[scan] == x}
+        return next((x, n) for n in count() if (x, n) not in self.moved or (x, n) in own)
 
     def remember(self):
         self.undoable.append((set(self.retracted), set(self.excluded), dict(self.moved)))
@@ -68,13 +78,14 @@ class Site(RuleBasedStateMachine):
             for ap, dbm in SCANS[scan].items()
         ]
         schema = {"scan": int, "timestamp": int, "x": float, "y": float, "ap": str, "rssi": float}
+        logged, log = log, {scan: x and self.point_for(x, log) for scan, x in log.items()}
         known, result = self.labels(), self.site.ingest(pl.DataFrame(rows, schema, orient="row"))
         is_news = any(scan not in known or x not in (None, known[scan]) for scan, x in log.items())
         is_retracted_twin = any("was retracted" in notice for notice in result.notices)
-        assert not is_retracted_twin or log in [self.logs[number] for number in self.retracted]
+        assert not is_retracted_twin or logged in [self.files[number] for number in self.retracted]
         assert bool(result.import_id) == (is_news and not is_retracted_twin)
         if result.import_id:
-            self.logs[result.import_id] = log
+            self.logs[result.import_id], self.files[result.import_id] = log, logged
 
     @rule(data=st.data())
     def retract_or_restore(self, data):
@@ -87,9 +98,12 @@ class Site(RuleBasedStateMachine):
     @rule(data=st.data())
     def move(self, data):
         logged = data.draw(st.sampled_from(sorted({x for x in self.labels().values() if x})))
-        now = self.moved.get(logged, logged)
-        (point,) = (point for point in self.site.points.list() if point.x == now)
-        self.site.points.move(point.id, now + 10, 0)
+        scan = next(scan for scan, point in self.labels().items() if point == logged)
+        ((point_id,),) = self.site.database.fetch(
+            f"SELECT reference_point_id FROM scans WHERE name = '{scan}'"
+        )
+        now = self.position(logged)
+        self.site.points.move(point_id, now + 10, 0)
         self.remember()
         self.moved[logged] = now + 10
 

@@ -76,7 +76,9 @@ def test_timed_scans_take_the_label_of_a_later_ingest(site, walk):
 def test_readings_come_back_as_they_went_in(site, log):
     site.ingest(
         log(
-            'timestamp,bssid,ssid,rssi,frequency,last_seen\n1700000000500,AA-00-00-00-00-01,"x\'); --",-41.7,5180,1700000000100\n1700000000500,aa:00:00:00:00:02,,-104,,\n'
+            "timestamp,bssid,ssid,rssi,frequency,last_seen\n"
+            '1700000000500,AA-00-00-00-00-01,"x\'); --",-41.7,5180,1700000000100\n'
+            "1700000000500,aa:00:00:00:00:02,,-104,,\n"
         )
     )
     readings = site.snapshots.load().readings.select("ap", "ssid", "rss_dbm", "frequency_mhz", "age_ms")

@@ -23,7 +23,10 @@ def test_aps_are_ordered_and_bounded_by_the_labelled_scans(site):
 
 def test_the_hash_is_the_same_on_every_back_end_and_in_every_release(site):
     site.ingest(TINY)
-    assert site.snapshots.create().content_hash == "947c94ee4cdae71968102d36520be80a1e7947534a23049d4d7d3b5abc973328"
+    assert (
+        site.snapshots.create().content_hash
+        == "947c94ee4cdae71968102d36520be80a1e7947534a23049d4d7d3b5abc973328"
+    )
 
 
 def test_the_hash_follows_the_data_and_not_its_order(tmp_path, survey, walk):
