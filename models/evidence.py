@@ -17,7 +17,7 @@ LOG_STEP = 0.02
 
 _CENTRE_DBM = -75.0  # levels are squared about this, to spare float32 a cancellation
 _AGE_S = 1.2 * FRESH_S
-_OFFSET_PRIOR = 6.0
+_OFFSET_PRIOR = 2.5
 _SCATTER_DB2 = 100.0
 _NEIGHBOURS = 24
 _NEIGHBOUR_SHARPNESS = 12

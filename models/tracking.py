@@ -6,6 +6,7 @@ scans, in units of that scan's own uncertainty; without it, a run of scans that 
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ _JUMP_MISFIT = 25.0
 # A throttled phone repeats itself for long; its position must not drift on meanwhile.
 _COASTING_S = 2.5
 _WIDENING = 1.12
+_TRAIL_S = 20.0
+_FULL_PACE_M_S = 0.25
+_LEAST_PACE = 0.05
 _PLANE = np.eye(2)
 
 
@@ -49,6 +53,10 @@ class Belief(NamedTuple):
     """The mean as of the last scan that was news."""
     idle_s: float
     is_doubted: bool
+    trail: Floats
+    """The mean of recent scans' positions. How far it lags shows whether the phone is moving."""
+    pace: float
+    """The share of the usual speed that is allowed for."""
 
 
 class Step(NamedTuple):
@@ -108,13 +116,15 @@ def _first_belief(xy: Floats, floors: Floats, observe: Floats, error: Floats) ->
     covariance = np.diag([0, 0, _SPEED_M_S**2, _SPEED_M_S**2, 1, 1])
     bias = observe[:, 4:]
     covariance[:2, :2], covariance[:2, 4:], covariance[4:, :2] = error + bias @ bias, -bias, -bias
-    return Belief(mean, covariance, floors, mean, 0.0, False)
+    return Belief(mean, covariance, floors, mean, 0.0, False, xy, 1.0)
 
 
 def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> Step | None:
     """Move on by a gap, and take in the scan unless it is a repeat. None if the phone has jumped."""
     move, wander = _dynamics(round(gap_s, 2))
-    mean, covariance = move @ belief.mean, move @ belief.covariance @ move.T + wander
+    mean, covariance = move @ belief.mean, move @ belief.covariance @ move.T
+    trail, pace = (belief.trail, belief.pace) if scan is None else _paced(belief, scan[0], gap_s)
+    covariance += wander[0] * pace**2 + wander[1]
     predicted = (move, mean, covariance)
     if scan is None:
         idle_s = belief.idle_s + gap_s
@@ -133,20 +143,31 @@ def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> S
     mean, covariance = mean + gain @ surprise, covariance - gain @ linked.T
     floors = _floor_prior(belief.floor_chances, gap_s) * (floors + 1e-4)
     return Step(
-        Belief(mean, (covariance + covariance.T) / 2, floors / floors.sum(), mean, 0.0, is_doubted), predicted
+        Belief(
+            mean, (covariance + covariance.T) / 2, floors / floors.sum(), mean, 0.0, is_doubted, trail, pace
+        ),
+        predicted,
     )
+
+
+def _paced(belief: Belief, xy: Floats, gap_s: float) -> tuple[Floats, float]:
+    """The trail and the pace after a scan. The pace rises at once and falls slowly."""
+    gap_s = max(gap_s + belief.idle_s, 0.05)
+    kept = math.exp(-gap_s / _TRAIL_S)
+    drift_m_s = math.dist(xy, belief.trail) * (1 - kept) / gap_s
+    pace = max(drift_m_s / _FULL_PACE_M_S + _LEAST_PACE, belief.pace * kept)
+    return xy + kept * (belief.trail - xy), min(pace, 1.0)
 
 
 @lru_cache(maxsize=4096)
 def _dynamics(gap_s: float) -> tuple[Floats, Floats]:
-    """The transition and its noise, for a velocity that forgets itself (Ornstein-Uhlenbeck)."""
+    """The transition, and the noise of moving and of the bias, for an Ornstein-Uhlenbeck velocity."""
     gap_s, tau = max(gap_s, 0.05), _HEADING_KEPT_S
     kept, bias_kept = np.exp(-gap_s / tau), np.exp(-gap_s / _PERSISTENCE_S)
     move = [[1, tau * (1 - kept), 0], [0, kept, 0], [0, 0, bias_kept]]
     position, cross = tau**2 * (2 * gap_s / tau - 3 + 4 * kept - kept**2), tau * (1 - kept) ** 2
     wander = np.array([[position, cross, 0], [cross, 1 - kept**2, 0], [0, 0, 0]]) * _SPEED_M_S**2
-    wander[2, 2] = 1 - bias_kept**2
-    return np.kron(move, _PLANE), np.kron(wander, _PLANE)
+    return np.kron(move, _PLANE), np.kron([wander, np.diag([0, 0, 1 - bias_kept**2])], _PLANE)
 
 
 def _inverse(matrix: Floats) -> Floats:

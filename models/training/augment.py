@@ -14,10 +14,10 @@ from radiomap.models.training.optimise import DEVICE, tensor
 _MOVED_SHARE = 0.8
 _HOP_LENGTH = 1.4  # in typical errors
 _HOPS_PER_CELL = 32
-_NOISE_DB = 2.0
+_NOISE_DB = 2.4
 _OFFSET_DB = 4.0
 _GAIN = 0.08
-_MOST_LOST = 0.5
+_MOST_LOST = 0.7
 _POOL = 2**18
 
 

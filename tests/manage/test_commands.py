@@ -8,14 +8,14 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from radiomap import sample
-from radiomap.cli.main import app
+from radiomap.cli.main import build_app
 
 ROOT = Path(__file__).parents[2]
 
 
 def run(*words, status=0):
     """In this process: starting the command thirty times would take most of the tests' time."""
-    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    result = CliRunner().invoke(build_app(), list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.stdout
 
