@@ -80,6 +80,11 @@ def find_columns(headers: list[str], sample: list[list[str]], report: Report) ->
     else:
         _choose_rssi(columns, sample, report)
     _choose_floor(columns, sample, report)
+    buildings = [index for index in columns.unused() if plain(headers[index]).startswith("building")]
+    if buildings and "place" in roles and not roles.keys() & {"x", "longitude"}:
+        report.notices.append(
+            f"Column {headers[buildings[0]]} was passed over: places of one name and floor are one place."
+        )
     return columns
 
 
@@ -195,7 +200,8 @@ def _choose_floor(columns: Columns, sample: list[list[str]], report: Report) -> 
     levels = [index for index in columns.unused() if plain(columns.headers[index]) == "level"]
     candidates = levels if z is None else [*levels, z]
     for index in [] if "floor" in columns.roles else candidates:
-        if all(-10 < (floor_number(row[index]) or 0) < 200 for row in sample):
+        # A `level` may as well be the battery's.
+        if all(-10 < (floor_number(row[index]) or 0) < (200 if index == z else 20) for row in sample):
             columns.roles.setdefault("floor", index)
         elif index == z and len({row[index] for row in sample}) > 1:
             report.notices.append(

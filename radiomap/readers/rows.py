@@ -14,6 +14,7 @@ from radiomap.readers.values import BLANKS, each_distinct, floor_number, label, 
 
 MAX_NAME_BYTES = 1000
 _FARTHEST = 1e9
+_UNITS_M = {"mm": 0.001, "cm": 0.01, "dm": 0.1, "km": 1000.0, "in": 0.0254, "ft": 0.3048, "feet": 0.3048}
 _SCAN_ROLES = {"scan", "time", "uptime", "device", "trajectory", "x", "y", "floor", "place"}
 # Each role's column, on a clock that starts at boot and on Unix time.
 _TIME_NAMES = {
@@ -85,7 +86,7 @@ class RowParser:
             case "age":
                 return self._ages(column), "is not an age"
             case "x" | "y":
-                values = numbers(column, self.separator)
+                values = numbers(column, self.separator) * self._metres_per_unit(role)
                 far = (values.abs() > _FARTHEST).arg_true()
                 return values.scatter(far, float("nan")), "is not a coordinate, such as 1234.5"
         return column, ""
@@ -108,6 +109,18 @@ class RowParser:
         if clock is None or (role == "uptime" and scan_clock and not scan_clock.is_unix):
             return column.alias(f"unused_{role}"), ""
         return clock.read_ms(column).alias(_TIME_NAMES[role][clock.is_unix]), clock.fault
+
+    def _metres_per_unit(self, role: str) -> float:
+        """What the header says, unless `--scale` does."""
+        header = self.headers.get(role, role)
+        unit = re.search(r"[(\[]\s*(\w+)\s*[)\]]\s*$", header.lower())
+        if not unit or self.report.options.scale is not None:
+            return 1.0
+        if unit[1] in ("px", "pixel", "pixels", "cell", "cells", "grid", "tile", "tiles", "steps"):
+            raise self.report.error(
+                f"column {header} is not in metres. Give the size of its unit with --scale."
+            )
+        return _UNITS_M.get(unit[1], 1.0)
 
     def _ages(self, column: pl.Series) -> pl.Series:
         header = self.headers.get("age", "age")

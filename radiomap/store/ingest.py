@@ -11,13 +11,20 @@ from radiomap.digests import scan_digests
 from radiomap.progress import Progress
 from radiomap.records import Ingested
 from radiomap.scans import IS_LABELLED, POSITION, Log
-from radiomap.store import readings, site
+from radiomap.store import readings, rereading, site
 from radiomap.store import schema as db
 from radiomap.store.frames import insert_frame, next_id, now_ms, select_matching, update_frame
 from radiomap.store.identity import scan_identities
 from radiomap.store.labels import LABEL_IDS, with_label_ids
+from radiomap.store.stumps import drop_stump
 
 _FAR_M = 20_000
+_IS_NEW, _IS_REVIVED = pl.col("id").is_null(), pl.col("known_is_active").eq_missing(False)
+_IS_RELABELLED = (
+    pl.col("known_is_active").eq_missing(True)
+    & IS_LABELLED
+    & pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"known_{name}")) for name in LABEL_IDS)
+)
 
 
 @dataclass(frozen=True)
@@ -60,60 +67,50 @@ def store(
     connection: sa.Connection, incoming: Incoming, options: dict[str, Any], progress: Progress
 ) -> Ingested:
     log, summary = incoming.log, replace(incoming.summary, status="nothing new")
-    if retracted := _retracted_twin(connection, log, options):
-        return _noting(
-            summary, f"This is import {retracted}, which was retracted: `radiomap imports restore`."
-        )
+    earlier = rereading.earlier_imports(connection, log.content_hash)
+    if reason := rereading.reason_to_skip(earlier, options):
+        return _noting(summary, reason)
     frame = None if incoming.scans["x"].is_null().all() else "degrees" if log.in_degrees else "metres"
-    site.require_frame(connection, frame, log.name)
-    scans = site.in_metres(connection, incoming.scans) if frame == "degrees" else incoming.scans
-    if frame == "degrees" and (scans["x"].abs() + scans["y"].abs() > _FAR_M).any():
+    placed = site.in_metres(connection, incoming.scans) if frame == "degrees" else incoming.scans
+    if frame == "degrees" and (placed["x"].abs() + placed["y"].abs() > _FAR_M).any():
         summary = _noting(summary, "Positions lie over 20 km from the site's origin. Is this another site?")
-    scans = with_label_ids(connection, _with_known(connection, scans))
-
-    is_new, is_revived = pl.col("id").is_null(), pl.col("known_is_active").eq_missing(False)
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"known_{name}")) for name in LABEL_IDS)
-    is_relabelled = pl.col("known_is_active").eq_missing(True) & IS_LABELLED & differs
-    added, relabelled = scans.filter(is_new | is_revived), scans.filter(is_relabelled)
+    scans = with_label_ids(connection, _with_known(connection, placed))
+    if earlier and scans.select((_IS_NEW | _IS_REVIVED).any()).item():
+        summary = _noting(summary, *rereading.supersede(connection, earlier))
+        scans = _with_known(connection, scans.select(*placed.columns, *LABEL_IDS))
+    site.require_frame(connection, frame, log.name)
+    added = scans.filter(_IS_NEW | _IS_REVIVED)
+    revived, relabelled = scans.filter(_IS_REVIVED), scans.filter(_IS_RELABELLED)
     if added.is_empty() and relabelled.is_empty():
         return summary
+    events = {
+        "The last scan stored before was cut off, and is now whole.": drop_stump(connection, log, scans),
+        f"Scans that had been retracted are back: {len(revived):,}.": len(revived) and not earlier,
+        f"Scans already stored took this file's labels: {len(relabelled):,}.": len(relabelled),
+    }
     summary = replace(
-        summary,
+        _noting(summary, *(notice for notice, happened in events.items() if happened)),
         status="stored",
         import_id=next_id(connection, db.imports),
         new_scans=len(added),
         new_readings=int(added["readings"].sum()),
     )
     _add_import(connection, log, summary, options, frame)
-
-    changed = scans.filter(is_revived | is_relabelled)
-    update_frame(connection, db.scans, changed.select("id", *LABEL_IDS, is_active=True))
-    readings.recount(connection, scans.filter(is_revived)["id"], +1)
-    new_id = is_new.cum_sum().cast(pl.Int64) + next_id(connection, db.scans) - 1
+    update_frame(
+        connection, db.scans, pl.concat([revived, relabelled]).select("id", *LABEL_IDS, is_active=True)
+    )
+    readings.recount(connection, revived["id"], +1)
+    new_id = _IS_NEW.cum_sum().cast(pl.Int64) + next_id(connection, db.scans) - 1
     scans = scans.with_columns(
-        is_new=is_new, id=pl.coalesce("id", new_id), import_id=summary.import_id, is_active=True
+        is_new=_IS_NEW, id=pl.coalesce("id", new_id), import_id=summary.import_id, is_active=True
     )
     _add_scans(connection, log, scans.filter("is_new"), progress)
     insert_frame(connection, db.import_scans, scans.select("import_id", *LABEL_IDS, scan_id="id"))
-    if relabelled.is_empty():
-        return summary
-    return _noting(summary, f"Scans already stored took this file's labels: {len(relabelled):,}.")
+    return summary
 
 
-def _noting(summary: Ingested, notice: str) -> Ingested:
-    return replace(summary, notices=[*summary.notices, notice])
-
-
-def _retracted_twin(connection: sa.Connection, log: Log, options: dict[str, Any]) -> int | None:
-    """Ingesting a folder again must not bring back the file that was retracted from it."""
-    imports = db.imports.c
-    twins = sa.select(imports.id, imports.options, imports.is_retracted).where(
-        imports.content_hash == log.content_hash
-    )
-    same = [twin for twin in connection.execute(twins) if twin.options == options]
-    # A side file of points or waypoints may have been corrected since.
-    has_side_file = "points" in options or "waypoints" in options
-    return same[-1].id if same and not has_side_file and all(twin.is_retracted for twin in same) else None
+def _noting(summary: Ingested, *notices: str) -> Ingested:
+    return replace(summary, notices=[*summary.notices, *notices])
 
 
 def _with_known(connection: sa.Connection, scans: pl.DataFrame) -> pl.DataFrame:

@@ -126,3 +126,38 @@ def test_a_refused_file_does_not_stop_the_others(site, log, tmp_path):
     log(HEADER + "".join(ROWS), "b.csv")
     results = site.ingest_all([tmp_path / "a.csv", tmp_path / "b.csv"])
     assert [result.status for result in results] == ["refused", "stored"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [({}, {"device": "phone"}), ({"at": (1, 1)}, {"at": (2, 2)}), ({"scale": 2}, {"scale": 0.6, "floor": 1})],
+)
+def test_a_file_read_again_with_other_options_replaces_itself(site, log, first, second):
+    path = log(HEADER + "".join(ROWS))
+    site.ingest(path, ReadOptions(**first))
+    assert "replaces import 1" in site.ingest(path, ReadOptions(**second)).notices[-1]
+    assert [site.ingest(path, options).status for options in (None, ReadOptions(**second))] == [
+        "nothing new"
+    ] * 2
+    with RadioMap(path.with_name("direct.db")) as direct:
+        direct.ingest(path, ReadOptions(**second))
+        assert site.snapshots.create().content_hash == direct.snapshots.create().content_hash
+
+
+@pytest.mark.parametrize("header", [HEADER, HEADER.replace("scan", "ignored")])
+def test_a_scan_that_was_cut_off_gives_way_to_its_whole_self(site, log, header):
+    site.ingest(log(header + "".join(ROWS[:5])))
+    site.snapshots.create()
+    site.ingest(log(header + "".join(ROWS)))
+    site.imports.retract(1)
+    site.imports.restore(1)
+    assert (site.info().scans, site.info().readings) == (6, 12)
+    assert sum(ap.readings for ap in site.aps.list()) == 12
+    assert site.snapshots.verify("v1")
+
+
+def test_a_unit_in_the_header_is_honoured(site, log):
+    site.ingest(log("x (cm),y [ft],AP1,AP2\n150,10,-50,-60\n"))
+    assert site.snapshots.load().table.select("x", "y").row(0) == pytest.approx((1.5, 3.048))
+    with pytest.raises(LogError, match="--scale"):
+        site.ingest(log("x (px),y (px),AP1,AP2\n150,10,-50,-60\n"))

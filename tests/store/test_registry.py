@@ -32,7 +32,7 @@ def test_models_are_versioned_with_their_lineage(site, survey, quick_recipe):
 
 def test_interrupted_training_leaves_no_model(db, survey, quick_recipe):
     def interrupt(stage, done, total):
-        if stage == "sisae-rnn: RNN":
+        if stage == "Final fit: RNN":
             raise KeyboardInterrupt
 
     with RadioMap(db, progress=interrupt) as site:
