@@ -58,8 +58,10 @@ def evaluate(
 ) -> None:
     """Measure accuracy on a labelled log, or on held-out parts of a snapshot."""
     site, tracking = open_site(context), tracking_of(no_track, smooth)
-    if (test and (hold_out or method or snapshot)) or (model and not test):
-        raise RadioMapError("Give either a log and --model, or --hold-out with --method and --snapshot.")
+    if (test and (hold_out or method or snapshot or (folds, recipe, seed) != (1, "default", 0))) or (
+        model and not test
+    ):
+        raise RadioMapError("Give either a log and --model, or --hold-out with the options for training.")
     if test:
         results = site.evaluate(
             source_of(test), reading, models=model or (), tracking=tracking, storey_m=storey_m

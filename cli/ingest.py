@@ -23,6 +23,7 @@ _COLUMNS = (
     "trajectories",
     "unlabelled_scans",
 )
+_STORED = ("import_id", "new_scans")
 
 
 @reads_logs()
@@ -41,7 +42,7 @@ def ingest(
         results = [_tell(result) for result in site.ingest_all(files, reading, dry_run=dry_run)]
     is_refused = [result.error is not None for result in results]
     if is_refused != [True]:
-        show_rows(results, output, _COLUMNS)
+        show_rows(results, output, [name for name in _COLUMNS if not (dry_run and name in _STORED)])
     if any(is_refused):
         raise typer.Exit(1)
 

@@ -127,7 +127,7 @@ def _parse_levels(text: str) -> Levels:
             levels[ap] = float(level.lower().strip().removesuffix("dbm"))
         except ValueError:
             ap = ""
-        if not ap.strip():
+        if not ap.strip() or "=" in ap:
             raise RadioMapError(f"'{reading}' is not AP=RSS, such as aa:bb:cc:dd:ee:ff=-61.")
     return levels
 

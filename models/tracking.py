@@ -6,7 +6,6 @@ scans, in units of that scan's own uncertainty; without it, a run of scans that 
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,14 +24,15 @@ _FLOOR_KEPT_S = 60.0
 _PERSISTENT_SHARE = 0.6
 _PERSISTENCE_S = 2.5
 _TAIL_DEGREES = 8.0
-# Two scans in a row with this squared Mahalanobis distance are a jump; one is an outlier.
+# Past this squared Mahalanobis distance, any position between the walk and the scan is wrong.
 _JUMP_MISFIT = 25.0
 # A throttled phone repeats itself for long; its position must not drift on meanwhile.
 _COASTING_S = 2.5
 _WIDENING = 1.12
 _TRAIL_S = 20.0
-_FULL_PACE_M_S = 0.25
-_LEAST_PACE = 0.05
+_STILL_RATIO = 0.6
+_PACE_GAIN = 1.0
+_LEAST_PACE = 0.15
 _PLANE = np.eye(2)
 
 
@@ -45,6 +45,29 @@ class Motion(NamedTuple):
     """How long ago the phone was where its scan says."""
 
 
+class Trail(NamedTuple):
+    """Whether recent scans go anywhere. Those of a still phone jitter as far as they stray."""
+
+    last: complex
+    centre: complex
+    stray_m2: float
+    jitter_m2: float
+
+    def after(self, xy: Floats, gap_s: float) -> Trail:
+        now, new = complex(*xy), min(gap_s / _TRAIL_S, 0.2)
+        latest = (now, abs(now - self.centre) ** 2, abs(now - self.last) ** 2)
+        return Trail._make(
+            [now, *(old + new * (value - old) for old, value in zip(self[1:], latest, strict=True))]
+        )
+
+    @property
+    def pace(self) -> float:
+        """The share of the usual speed to allow for, by von Neumann's ratio."""
+        return min(
+            max((self.stray_m2 / (self.jitter_m2 + 1e-9) - _STILL_RATIO) * _PACE_GAIN, _LEAST_PACE), 1.0
+        )
+
+
 class Belief(NamedTuple):
     mean: Floats
     covariance: Floats
@@ -52,11 +75,7 @@ class Belief(NamedTuple):
     shown: Floats
     """The mean as of the last scan that was news."""
     idle_s: float
-    is_doubted: bool
-    trail: Floats
-    """The mean of recent scans' positions. How far it lags shows whether the phone is moving."""
-    pace: float
-    """The share of the usual speed that is allowed for."""
+    trail: Trail
 
 
 class Step(NamedTuple):
@@ -116,15 +135,15 @@ def _first_belief(xy: Floats, floors: Floats, observe: Floats, error: Floats) ->
     covariance = np.diag([0, 0, _SPEED_M_S**2, _SPEED_M_S**2, 1, 1])
     bias = observe[:, 4:]
     covariance[:2, :2], covariance[:2, 4:], covariance[4:, :2] = error + bias @ bias, -bias, -bias
-    return Belief(mean, covariance, floors, mean, 0.0, False, xy, 1.0)
+    return Belief(mean, covariance, floors, mean, 0.0, Trail(complex(*xy), complex(*xy), error.trace(), 0.0))
 
 
 def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> Step | None:
     """Move on by a gap, and take in the scan unless it is a repeat. None if the phone has jumped."""
     move, wander = _dynamics(round(gap_s, 2))
     mean, covariance = move @ belief.mean, move @ belief.covariance @ move.T
-    trail, pace = (belief.trail, belief.pace) if scan is None else _paced(belief, scan[0], gap_s)
-    covariance += wander[0] * pace**2 + wander[1]
+    trail = belief.trail if scan is None else belief.trail.after(scan[0], gap_s + belief.idle_s)
+    covariance += wander[0] * trail.pace**2 + wander[1]
     predicted = (move, mean, covariance)
     if scan is None:
         idle_s = belief.idle_s + gap_s
@@ -134,8 +153,7 @@ def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> S
     surprise, linked = xy - observe @ mean, covariance @ observe.T
     expected = observe @ linked
     misfit = float(surprise @ _inverse(expected + error) @ surprise)
-    is_doubted = misfit > _JUMP_MISFIT
-    if is_doubted and belief.is_doubted:
+    if misfit > _JUMP_MISFIT:
         return None
     # Student's t: the more a scan surprises, the less it is believed.
     weight = max(1.0, (_TAIL_DEGREES + misfit) / (_TAIL_DEGREES + 2))
@@ -143,20 +161,9 @@ def _advance(belief: Belief, gap_s: float, scan: tuple[Floats, ...] | None) -> S
     mean, covariance = mean + gain @ surprise, covariance - gain @ linked.T
     floors = _floor_prior(belief.floor_chances, gap_s) * (floors + 1e-4)
     return Step(
-        Belief(
-            mean, (covariance + covariance.T) / 2, floors / floors.sum(), mean, 0.0, is_doubted, trail, pace
-        ),
+        Belief(mean, (covariance + covariance.T) / 2, floors / floors.sum(), mean, 0.0, trail),
         predicted,
     )
-
-
-def _paced(belief: Belief, xy: Floats, gap_s: float) -> tuple[Floats, float]:
-    """The trail and the pace after a scan. The pace rises at once and falls slowly."""
-    gap_s = max(gap_s + belief.idle_s, 0.05)
-    kept = math.exp(-gap_s / _TRAIL_S)
-    drift_m_s = math.dist(xy, belief.trail) * (1 - kept) / gap_s
-    pace = max(drift_m_s / _FULL_PACE_M_S + _LEAST_PACE, belief.pace * kept)
-    return xy + kept * (belief.trail - xy), min(pace, 1.0)
 
 
 @lru_cache(maxsize=4096)
@@ -190,4 +197,7 @@ def _revised(
     spread_m = np.sqrt(np.abs(covariances[:, 0, 0] + covariances[:, 1, 1]) / 2) / motion.noise
     # A filter is surer than it should be, as no walk keeps to its model: go half of the way.
     spread_m = np.sqrt(spread_m * estimates.spread_m) * _WIDENING
-    return Estimates(means[:, :2] + motion.lag_s * means[:, 2:4], floors, spread_m, estimates.shape)
+    xy = means[:, :2] + motion.lag_s * means[:, 2:4]
+    # Where a scan was overruled, it may yet have been right.
+    spread_m = np.maximum(spread_m, 0.6 * np.linalg.norm(xy - estimates.xy, axis=1))
+    return Estimates(xy, floors, spread_m, estimates.shape)

@@ -5,14 +5,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from radiomap.api import RadioMap
-    from radiomap.errors import LogError, NotFoundError, RadioMapError
+    from radiomap.errors import DatabaseError, LogError, NotFoundError, RadioMapError
     from radiomap.filters import Filters
     from radiomap.model import Model
     from radiomap.read_options import ReadOptions
     from radiomap.records import Fix
 
 __version__ = "0.1.0"
-__all__ = ["Filters", "Fix", "LogError", "Model", "NotFoundError", "RadioMap", "RadioMapError", "ReadOptions"]
+__all__ = [
+    "DatabaseError",
+    "Filters",
+    "Fix",
+    "LogError",
+    "Model",
+    "NotFoundError",
+    "RadioMap",
+    "RadioMapError",
+    "ReadOptions",
+]
 
 # Loaded on first use, so that a command pays only for what it needs.
 _MODULES = {

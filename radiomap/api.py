@@ -67,7 +67,7 @@ class RadioMap:
 
     def ingest_all(
         self,
-        paths: Iterable[str | os.PathLike[str]],
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
         options: ReadOptions | None = None,
         *,
         dry_run: bool = False,
@@ -75,7 +75,7 @@ class RadioMap:
         """Ingest files and folders one log at a time. A log that is refused does not stop the others."""
         from radiomap.readers import find_logs
 
-        for path in find_logs(map(Path, paths)):
+        for path in find_logs(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)):
             try:
                 yield self.ingest(path, options, dry_run=dry_run)
             except LogError as error:
@@ -137,7 +137,9 @@ class RadioMap:
         """Test stored models, by default the active one, on a labelled log. The log is not stored."""
         from radiomap.evaluation import testing
 
-        chosen = [self.models.show(name) for name in models] or [self.models.show()]
+        chosen = [self.models.show(name) for name in ([models] if isinstance(models, str) else models)] or [
+            self.models.show()
+        ]
         log, results = as_log(test, options, self.progress), []
         for info in chosen:
             model = self.models.load(info.name)

@@ -58,3 +58,8 @@ class ReadOptions:
     """Whether positions are longitude and latitude, or else metres."""
     trust_gps: bool = False
     """Whether a WiGLE log's GPS fixes become labels."""
+
+    def __post_init__(self) -> None:
+        for name in ("points", "waypoints"):
+            if isinstance(path := getattr(self, name), str):
+                object.__setattr__(self, name, Path(path))

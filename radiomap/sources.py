@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
+from radiomap.errors import RadioMapError
 from radiomap.progress import Progress, silent
 from radiomap.read_options import ReadOptions
 
@@ -33,6 +35,10 @@ def as_log(source: Source, options: ReadOptions | None = None, progress: Progres
         return source
     if isinstance(source, pl.DataFrame):
         return log_from_rows(source, options=options)
+    if not isinstance(source, str | os.PathLike | io.BufferedIOBase | io.RawIOBase):
+        raise RadioMapError(
+            f"A log is a path, a binary stream or a polars frame, not a {type(source).__name__}."
+        )
     return read_log(Path(source) if isinstance(source, str | os.PathLike) else source, options, progress)
 
 

@@ -1,7 +1,6 @@
 """A snapshot as the arrays that models learn from."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ from radiomap.errors import RadioMapError
 from radiomap.model import Legend
 from radiomap.models.data import NONE, Survey
 from radiomap.models.walks import as_passes
-from radiomap.queries import Queries, numbers
+from radiomap.queries import Queries
 from radiomap.scans import IS_LABELLED
 from radiomap.snapshot import Snapshot
 
@@ -50,32 +49,38 @@ def surveys_of(snapshot: Snapshot) -> Surveys:
     has_rooms_only = not table.filter(_HAS_PLACE, ~_HAS_XY).is_empty()
     is_placed = (_HAS_PLACE if has_rooms_only else IS_LABELLED) & _HAS_PLACE.any()
     positions, floors = _part(everything, table, _HAS_XY, "floor")
-    rooms, places = _part(everything, table, is_placed, "place")
+    rooms, places = _part(everything, table, is_placed, "place", "floor")
     parts = {}
-    if len(positions) >= _LEAST_SCANS:
+    if len(positions) >= _LEAST_SCANS and positions.has_extent:
         walk, time_s = as_passes(positions.walk, positions.xy, positions.floor, positions.time_s)
         parts["position"] = replace(positions, walk=walk, time_s=time_s)
     if len(rooms) >= _LEAST_SCANS:
         parts["place"] = replace(rooms, xy=np.zeros_like(rooms.xy), walk=np.full(len(rooms), NONE))
     if not parts:
         raise RadioMapError(
-            f"Training needs at least {_LEAST_SCANS} scans with a position or a place, and there are "
-            f"{is_labelled.sum()}. Label a log as you ingest it, with --at X,Y, --place or --points."
+            f"Training needs at least {_LEAST_SCANS} scans with a place, or at two or more positions. Label "
+            "each log as you ingest it, with --at X,Y, --place or --points."
         )
-    usual_floor = dict(table.group_by("place").agg(pl.col("floor").drop_nulls().mode().min()).iter_rows())
     origin = (snapshot.origin.latitude, snapshot.origin.longitude) if snapshot.origin else None
-    places = places if "place" in parts else []
+    places = places if "place" in parts else places.clear()
     aliases = {alias: name for alias, name in snapshot.aliases.items() if name in names}
-    legend = Legend("", names, floors, places, [usual_floor[place] for place in places], origin, aliases)
+    legend = Legend(
+        "", names, list(floors["floor"]), list(places["place"]), list(places["floor"]), origin, aliases
+    )
     return Surveys(legend, _subset(everything, is_labelled), parts)
 
 
-def _part(everything: Survey, table: pl.DataFrame, wanted: pl.Expr, label: str) -> tuple[Survey, list[Any]]:
-    """The wanted scans with a column of labels as their floors, and what each floor's number stands for."""
+def _part(
+    everything: Survey, table: pl.DataFrame, wanted: pl.Expr, *labels: str
+) -> tuple[Survey, pl.DataFrame]:
+    """The wanted scans with their labels numbered as floors, and a row for what each number stands for."""
     is_wanted = table.select(wanted).to_series()
-    labels = table[label].filter(is_wanted)
-    floor, names = numbers(labels) + labels.has_nulls(), labels.unique().sort().to_list()
-    return replace(_subset(everything, is_wanted), floor=floor, n_floors=len(names)), names
+    own = table.filter(is_wanted).select(labels)
+    classes = own.unique().sort(labels)
+    floor = own.join(classes.with_row_index(), on=labels, nulls_equal=True, maintain_order="left")["index"]
+    return replace(
+        _subset(everything, is_wanted), floor=floor.to_numpy().astype(int), n_floors=len(classes)
+    ), classes
 
 
 def _subset(survey: Survey, is_wanted: pl.Series) -> Survey:

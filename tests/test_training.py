@@ -75,12 +75,25 @@ def test_rooms(site, office, quick_recipe, method, has_coordinates):
 
 
 @pytest.mark.parametrize("method", ["sisae-rnn", "posterior"])
-@pytest.mark.parametrize("points", [[(5, 5)], [(5, 5), (35, 5)], [(5, 5), (15, 5), (25, 5), (35, 5)]])
+@pytest.mark.parametrize("points", [[(5, 5), (35, 5)], [(5, 5), (15, 5), (25, 5), (35, 5)]])
 def test_a_survey_of_a_few_points(site, office, quick_recipe, method, points):
     site.ingest(office(points, 10))
     site.train(method=method, recipe=quick_recipe)
     test = office(points, 5, seed=1)
     assert mean_error(site.locate(test), test) < 3
+
+
+def test_one_position_is_no_survey(site, office):
+    site.ingest(office([(5, 5)], 10))
+    with pytest.raises(RadioMapError, match="two or more positions"):
+        site.train()
+
+
+def test_rooms_of_one_name_on_two_floors_stay_apart(site, office):
+    rooms = office([(3, 6), (37, 6)], 10, place="kitchen", floor=[1] * 10 + [2] * 10).drop("x", "y")
+    site.ingest(rooms)
+    site.train(method="wknn")
+    assert [(fix.place, fix.floor) for fix in site.locate(rooms[::10])] == [("kitchen", 1), ("kitchen", 2)]
 
 
 def test_unlabelled_scans_are_left_out(site, survey, walk):

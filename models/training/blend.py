@@ -33,7 +33,6 @@ def fit_weights(evidence: Floats, labels: Floats, n_points: int) -> Floats:
     """Minimise the cross entropy between (scans, cells) `labels` and the blend of (kinds, scans, cells)."""
     if n_points < _LEAST_POINTS:
         return USUAL_WEIGHTS
-    evidence = evidence - evidence.max(2, keepdims=True)
     flat, n_scans = evidence.reshape(len(evidence), -1), len(labels)
     wanted = flat @ labels.ravel() / n_scans
     pull = _PRIOR_POINTS / n_points

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,9 +25,6 @@ class Run:
     title: str = ""
     effort: float = 1.0
     """Scales stages that are counted in steps: a fit that only serves validation gets fewer."""
-
-    def titled(self, title: str, effort: float = 1.0) -> Self:
-        return replace(self, title=title, effort=effort)
 
     def seeded(self) -> np.random.Generator:
         """Reset torch's generator, and return one for NumPy."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from radiomap import training
+from radiomap.errors import RadioMapError
 from radiomap.evaluation.metrics import Evaluation
 from radiomap.evaluation.testing import evaluate_model, overlap_notices
 from radiomap.models.recipes import NEIGHBOUR_METHODS, RNN_METHODS, SINGLE_SCAN_METHODS, Recipe
@@ -45,6 +46,8 @@ class Comparison:
 def compare(
     snapshot: Snapshot, test: Scans, recipe: Recipe, seeds: int, storey_m: float, progress: Progress
 ) -> Comparison:
+    if snapshot.table["x"].is_null().all():
+        raise RadioMapError("The paper compares positions, and this site has only places. Use `evaluate`.")
     runs = defaultdict(list)
     for seed in range(seeds):
         # The RNN leaves its network as it was, so one fit fills a row of each table.

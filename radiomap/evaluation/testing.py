@@ -37,6 +37,10 @@ def labelled_scans(log: Log, origin: Origin | None) -> Scans:
 
 def evaluate_model(model: Model, name: str, test: Scans, tracking: Tracking, storey_m: float) -> Evaluation:
     queries, table = model.queries(test), test.table
+    if all(table["x" if part == "position" else part].is_null().all() for part in model.locators):
+        raise RadioMapError(
+            f"{name} gives each scan's {' and '.join(model.locators)}, which the test scans lack."
+        )
     walk, time_s = as_passes(
         queries.walk, table.select("x", "y").to_numpy(), numbers(table["floor"]), queries.time_s
     )

@@ -39,14 +39,13 @@ def test_tracking_uses_the_past_only():
     assert np.array_equal(follow(alone)[0].xy[:20], follow(alone.take(slice(20)))[0].xy)
 
 
-def test_one_wild_scan_is_an_outlier_and_two_are_a_jump():
+def test_a_jump_is_followed_at_once_and_a_wild_scan_leaves_no_trace():
     truth = np.zeros((40, 2))
     truth[30:] = 60
     alone = noisy(truth, 1.0)
     alone.xy[15] = 40
-    errors = error(follow(alone)[0], truth)
-    assert errors[15] < 5
-    assert errors[31:].max() < 3
+    for result in follow(alone):
+        assert np.delete(error(result, truth), 15).max() < 3
 
 
 def test_a_long_gap_begins_a_new_walk():
@@ -84,3 +83,12 @@ def test_which_scans_follow_each_other():
     device = np.array([0, 0, 1, 0, 0, 0, 2, 2])
     order, gaps_s = in_sequence(walk, device, np.array([nan, 10, 11, nan, 13, 500, nan, nan]))
     assert gaps_s[np.argsort(order)].tolist() == [inf, inf, inf, 1, 3, inf, inf, inf]
+
+
+def test_a_still_phone_settles_and_is_followed_when_it_sets_off():
+    truth = np.outer((np.arange(150) - 100).clip(min=0), [2, 0])
+    alone = noisy(truth, 1.0)
+    tracked, _ = follow(alone, np.full(150, 2.0))
+    jitter = [np.linalg.norm(np.diff(each.xy[30:100], axis=0), axis=1).mean() for each in (alone, tracked)]
+    assert jitter[1] < 0.5 * jitter[0]
+    assert error(tracked, truth)[110:].mean() < 1.2 * error(alone, truth).mean()
