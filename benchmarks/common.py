@@ -35,8 +35,9 @@ def run(*words: object) -> tuple[float, float]:
     ) as process:
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(errors.decode())
+    # `check` exits with 1 when it finds a problem.
+    if status and (errors or "check" not in words):
+        sys.exit(errors.decode() or f"{words} ended with status {status}")
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 

@@ -1,6 +1,6 @@
 """How well and how fast `check`, `snapshot diff` and `report` work, as Markdown tables.
 
-python benchmarks/health.py [../shared/sites] [--campus SCANS ...]
+python benchmarks/health.py [../shared/sites]
 """
 
 import argparse
@@ -132,60 +132,12 @@ def drift_rows(folder, scratch):
             yield log.name[15:17], diff.aps_gone, diff.aps_new, event, f"{fit.gone_share:.0%}", verdict
 
 
-def campus(n_scans, seed):
-    """Ten floors with an AP for every 60 scans. Each point has 10 scans, and each scan about 65 readings."""
-    from scipy.spatial import KDTree
-
-    layout, rng = np.random.default_rng(0), np.random.default_rng(seed)
-    side = int(np.sqrt(n_scans / 100))
-    points = np.mgrid[:side, :side, :10].reshape(3, -1).T * [3.0, 3.0, 12.0]
-    aps = layout.uniform(0, 1, (n_scans // 60, 3)) * points.max(0)
-    metres, ap = (each.repeat(10, 0) for each in KDTree(aps).query(points, 65))
-    x, y, height = points.repeat(10 * 65, 0).T
-    rssi = (-35 - 30 * np.log10(metres + 1) + rng.normal(0, 4, metres.shape)).round().ravel()
-    scan = np.arange(len(metres)).repeat(65)
-    columns = {"scan": scan, "timestamp": 1_700_000_000_000 + seed * 10**10 + scan * 1000, "x": x, "y": y}
-    rows = pl.DataFrame(columns | {"floor": (height / 12).astype(int), "ap": ap.ravel(), "rssi": rssi})
-    return rows.with_columns(ap=pl.format("AP{}", "ap"))
-
-
-def campus_rows(sizes, scratch):
-    for n_scans in sizes:
-        db, log = scratch / f"campus-{n_scans}.db", scratch / "campus.csv"
-        with RadioMap(db) as site:
-            for seed in (0, 1):  # all of it, and then one floor again
-                campus(n_scans, seed).filter((pl.col("floor") == 0) | (seed == 0)).write_csv(log)
-                site.ingest(log)
-                info = site.snapshots.create()
-        commands = (
-            ["info"],
-            ["points", "list"],
-            ["snapshot", "export", "v2", log],
-            ["snapshot", "diff", "v1", "v2"],
-            ["check"],
-            ["report", scratch / "campus.html"],
-        )
-        yield (
-            f"{info.scans:,}",
-            f"{info.aps:,}",
-            f"{info.readings:,}",
-            *(seconds(db, *each) for each in commands),
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared/sites")
-    parser.add_argument(
-        "--campus", nargs="+", type=int, help="time simulated campuses of so many scans instead"
-    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch, sites = Path(folder), arguments.sites
-        if arguments.campus:
-            header = ("Scans", "APs", "Readings", "info", "points list", "export", "diff", "check", "report")
-            table("Seconds on a simulated campus", header, campus_rows(arguments.campus, scratch))
-            return
         table("Whole commands", ("Site", "check, s", "report, s", "Report, MB"), timing_rows(sites, scratch))
         header = ("Site", "Wrong by, m", "Found", "Others flagged")
         header += ("Pocket hotspot", "Passing hotspot", "Hotspot in six places", "Own APs called moving")
