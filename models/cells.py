@@ -28,7 +28,7 @@ class Cells:
         if not survey.has_extent:
             floors = np.unique(survey.floor)
             return cls(np.tile(survey.xy[0], (len(floors), 1)), floors, 1.0, 1.0)
-        points = np.unique(_apart(survey.xy, survey.floor), axis=0)
+        points = np.unique(apart(survey.xy, survey.floor), axis=0)
         tree = KDTree(points)
         gaps_m = np.asarray(tree.query(points, k=[2, 3, 4, 5])[0]).ravel()
         gaps_m = gaps_m[gaps_m < _FLOORS_APART_M]
@@ -63,10 +63,11 @@ class Cells:
 
 
 def nearest(known_xy: Floats, known_floor: Ints, xy: Floats, floor: Ints) -> Ints:
-    return np.asarray(KDTree(_apart(known_xy, known_floor)).query(_apart(xy, floor))[1])
+    return np.asarray(KDTree(apart(known_xy, known_floor)).query(apart(xy, floor))[1])
 
 
-def _apart(xy: Floats, floor: Ints) -> Floats:
+def apart(xy: Floats, floor: Ints) -> Floats:
+    """Points in three dimensions, with floors too far apart to be neighbours."""
     return np.column_stack([xy, floor * _FLOORS_APART_M])
 
 

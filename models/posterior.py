@@ -18,13 +18,16 @@ class Posterior:
         self.arrays = arrays
         self._xy, self._floor, self._size_m = arrays["cell_xy"], arrays["cell_floor"], arrays["size_m"]
         self._tables = [under(name, arrays) for name in ("likelihood", "neighbours", "network")]
-        self._sisae = Network(under("sisae", arrays))
+        self.sisae = Network(under("sisae", arrays))
         self._on_floor = np.eye(arrays["n_floors"][0], dtype=np.float32)[self._floor]
 
-    def evidence(self, scans: Fingerprints) -> Floats:
-        """(kinds, scans, cells), in the order of `EVIDENCE`."""
+    def locate(self, scans: Fingerprints) -> Estimates:
+        guess = self.sisae.locate(scans)
+        return self.drawn_to(guess, self.summarise(self.blend(self.evidence(scans, guess))))
+
+    def evidence(self, scans: Fingerprints, guess: Estimates) -> Floats:
+        """(kinds, scans, cells), in the order of `EVIDENCE`. `guess` is the SISAE's."""
         likelihood, neighbours, network = self._tables
-        guess = self._sisae.locate(scans)
         guess = guess._replace(xy=guess.xy - self.arrays["centre_m"])
         return np.stack(
             [
@@ -39,8 +42,12 @@ class Posterior:
         """(scans, cells) chances."""
         return softmax((self.arrays["weights"] @ scores.reshape(len(scores), -1)).reshape(scores.shape[1:]))
 
-    def locate(self, scans: Fingerprints) -> Estimates:
-        return self.summarise(self.blend(self.evidence(scans)))
+    def drawn_to(self, guess: Estimates, estimates: Estimates) -> Estimates:
+        """Part of the way to the SISAE's guess, which unlike a cell may lie where nobody surveyed."""
+        offset = guess.xy - estimates.xy
+        # Between two answers that are far apart, neither is right.
+        discord = np.square(offset / (3 * self.arrays["neighbours.error_m"])).sum(1, keepdims=True)
+        return estimates._replace(xy=estimates.xy + offset * self.arrays["sisae_share"] / (1 + discord))
 
     def summarise(self, chances: Floats) -> Estimates:
         """The geometric median, which has the least expected error, by Weiszfeld's iteration."""

@@ -7,12 +7,15 @@ both sides, and report an accuracy that no new scan gets.
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from radiomap.models.cells import apart
 from radiomap.models.data import NONE, Bools, Ints, Survey, numbered
 
 N_FOLDS = 5
 _POINTS_WANTED = 200
 _SCANS_PER_RUN = 24
+_DEEP = 2.5  # times the spacing of the points
 
 
 def groups(survey: Survey) -> Ints:
@@ -49,6 +52,21 @@ def validation_folds(survey: Survey, rng: np.random.Generator) -> list[Bools]:
     n_points = numbered(survey.floor, survey.xy.round(2)).max() + 1
     wanted = min(math.ceil(_POINTS_WANTED * N_FOLDS / n_points), N_FOLDS - 1)
     return folds(groups(survey), rng, survey.floor * 2 + (survey.walk != NONE))[:wanted]
+
+
+def is_stranded(survey: Survey, fold: Bools) -> Bools:
+    """The reference points that holding out their neighbours too has left deep in a hole.
+
+    The final model will have no hole there, so their errors would tell nothing about it.
+    """
+    spots = apart(survey.xy, survey.floor)
+    points, held = np.unique(spots, axis=0), np.flatnonzero(fold & (survey.walk == NONE))
+    gaps_m = np.asarray(KDTree(points).query(spots[held], k=[2])[0])[:, 0]
+    stranded = np.zeros_like(fold)
+    if survey.has_extent and len(held):
+        to_known_m = KDTree(np.unique(spots[~fold], axis=0)).query(spots[held])[0]
+        stranded[held] = to_known_m > _DEEP * np.maximum(gaps_m, np.percentile(gaps_m, 75))
+    return stranded if (fold & ~stranded).any() else np.zeros_like(fold)
 
 
 def _runs(point: Ints) -> Ints:

@@ -11,6 +11,7 @@ from radiomap.models.walks import in_sequence, signature
 COVERAGE = 0.9
 _LEAST_STEPS = 100
 _MOST_STEPS = 1500
+_TOLERANCE = 1.02
 _LAGS_S = (0.0, 1.0, 2.0, 3.0)
 
 
@@ -56,4 +57,6 @@ def fit_motion(estimates: Estimates, truth: Survey) -> Floats:
         options.append(
             (smoothed_m + errors_m(tracking.tracked(estimates, steps, motion), truth).mean(), motion)
         )
-    return np.array(min(options)[1])
+    # A few walks are thin evidence, and too much filtering costs more than too little.
+    good_enough_m = _TOLERANCE * min(options)[0]
+    return np.array(next(motion for error_m, motion in options if error_m <= good_enough_m))

@@ -11,7 +11,7 @@ from radiomap.models.locator import calibrated, locate_all
 from radiomap.models.neighbours import Neighbours
 from radiomap.models.network import Network
 from radiomap.models.recipes import NEIGHBOUR_METHODS, RNN_METHODS, Recipe, recipe_for
-from radiomap.models.splits import validation_folds
+from radiomap.models.splits import is_stranded, validation_folds
 from radiomap.models.training import calibrate
 from radiomap.models.training.optimise import Run
 from radiomap.models.training.posterior import train_posterior
@@ -76,7 +76,7 @@ class Fitter:
 
 def _judged_rows(survey: Survey, fold: Bools, most: int) -> Ints:
     """About `most` of a fold's scans, evenly spread, with walks in unbroken runs."""
-    rows = np.flatnonzero(fold)
+    rows = np.flatnonzero(fold & ~is_stranded(survey, fold))
     runs = np.where(survey.walk[rows] != NONE, np.arange(len(rows)) // 50, np.arange(len(rows)))
     return rows[runs * 0.6180339887 % 1 < most / len(rows)]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from radiomap.models.data import Arrays, Fingerprints, Floats, numbered
 from radiomap.models.estimates import Estimates, passes, prefixed
+from radiomap.models.locator import locate_all
 from radiomap.models.posterior import Posterior
 from radiomap.models.recipes import Recipe, recipe_for
 from radiomap.models.training import blend, tables
@@ -13,6 +14,7 @@ from radiomap.models.training.cell_network import train_cell_network
 from radiomap.models.training.split import Split
 
 _IMPOSSIBLE = -300.0
+_SISAE_SHARES = (0.0, 0.15, 0.3, 0.45)
 
 
 def train_posterior(checks: Sequence[Split], whole: Split, recipe: Recipe) -> tuple[Arrays, Estimates]:
@@ -36,7 +38,23 @@ def train_posterior(checks: Sequence[Split], whole: Split, recipe: Recipe) -> tu
     for model in (*models, final):
         model.arrays["weights"] = weights * (blend.SHARPENING if has_extent else 1.0)
     held_out = [model.summarise(model.blend(scores)) for model, scores in zip(models, clean, strict=True)]
-    return final.arrays, Estimates.join(held_out)
+    return final.arrays, _with_best_share(final, checks, models, Estimates.join(held_out))
+
+
+def _with_best_share(
+    final: Posterior, checks: Sequence[Split], models: Sequence[Posterior], held_out: Estimates
+) -> Estimates:
+    """Set how far the answer is drawn towards the SISAE's, and return the held-out answers so drawn."""
+    pairs = zip(models, checks, strict=True)
+    guesses = Estimates.join([locate_all(model.sisae, split.unseen.fingerprints) for model, split in pairs])
+    truth = np.vstack([split.unseen.xy for split in checks])
+
+    def drawn(share: float) -> Estimates:
+        final.arrays["sisae_share"] = np.array([share])
+        return final.drawn_to(guesses, held_out)
+
+    errors_m = {share: np.linalg.norm(drawn(share).xy - truth, axis=1).mean() for share in _SISAE_SHARES}
+    return drawn(min(errors_m, key=errors_m.__getitem__))
 
 
 def _unblended(split: Split, recipe: Recipe) -> Posterior:
@@ -60,7 +78,8 @@ def _unblended(split: Split, recipe: Recipe) -> Posterior:
 
 
 def _evidence(model: Posterior, scans: Fingerprints) -> Floats:
-    scores = np.concatenate([model.evidence(scans.take(part)) for part in passes(len(scans))], 1)
+    parts = map(scans.take, passes(len(scans)))
+    scores = np.concatenate([model.evidence(part, model.sisae.locate(part)) for part in parts], 1)
     scores -= scores.max(2, keepdims=True)
     return scores
 

@@ -27,3 +27,9 @@ def test_passes_over_the_same_points_go_together(arrays_of, survey, office):
 
 def test_a_lone_walk_is_cut_into_stretches(arrays_of, walk):
     assert [np.ptp(np.flatnonzero(fold)) for fold in folds_of(arrays_of(walk))] == [11] * 5
+
+
+def test_points_deep_in_a_held_out_stretch_are_not_judged(arrays_of, office):
+    arrays = arrays_of(office([(x, 1) for x in range(40)]))
+    fold = (arrays.xy[:, 0] >= 10) & (arrays.xy[:, 0] < 20)
+    assert arrays.xy[splits.is_stranded(arrays, fold), 0].tolist() == list(range(12, 18))
