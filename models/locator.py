@@ -92,6 +92,9 @@ class Locator:
     def _settled(self, revised: Estimates, alone: Estimates, is_alone: Any) -> Estimates:
         if isinstance(self.estimator, Posterior):
             for part in passes(len(revised.xy)):
-                revised.xy[part] = self.estimator.walkable(revised.xy[part], revised.take(part).floor)
+                own, xy = alone.take(part), revised.xy[part]
+                # A scan that itself points off the surveyed area may be right.
+                is_on_map = np.isclose(self.estimator.walkable(own.xy, own.floor), own.xy, 0, 1e-3).all(1)
+                xy[is_on_map] = self.estimator.walkable(xy, revised.take(part).floor)[is_on_map]
         revised.xy[is_alone], revised.spread_m[is_alone] = alone.xy[is_alone], alone.spread_m[is_alone]
         return revised

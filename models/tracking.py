@@ -43,6 +43,8 @@ class Motion(NamedTuple):
     """The error along each axis, per metre of calibrated spread."""
     lag_s: float = 0.0
     """How long ago the phone was where its scan says."""
+    lead_s: float = 0.0
+    """The same for tracking, which has a lag of its own to make up."""
 
 
 class Trail(NamedTuple):
@@ -108,7 +110,8 @@ def tracked(estimates: Estimates, steps: list[Step], motion: Motion) -> Estimate
     """What was believed at each scan, from the past only."""
     beliefs = [step.belief for step in steps]
     moments = [(belief.shown, belief.covariance) for belief in beliefs]
-    return _revised(estimates, moments, np.array([belief.floor_chances for belief in beliefs]), motion)
+    floors = np.array([belief.floor_chances for belief in beliefs])
+    return _revised(estimates, moments, floors, motion._replace(lag_s=motion.lead_s))
 
 
 def smoothed(estimates: Estimates, steps: list[Step], gaps_s: Floats, motion: Motion) -> Estimates:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from radiomap.models.data import NONE, Fingerprints, Floats, Ints
+from radiomap.models.data import NONE, Fingerprints, Floats, Ints, Survey
 
 STEP_S = 1.0
 """Between the scans of a walk that has no clock."""
@@ -22,6 +22,13 @@ def in_sequence(walk: Ints, device: Ints, time_s: Floats) -> tuple[Ints, Floats]
     )
     gaps_s = np.where(follows, np.where(gaps_s > 0, gaps_s, STEP_S), np.inf)
     return order, np.concatenate([[np.inf], gaps_s])[: len(order)]
+
+
+def walked(survey: Survey) -> tuple[Ints, Floats]:
+    """The rows of database 2 in order, and the gap before each."""
+    order, gaps_s = in_sequence(survey.walk, survey.device, survey.time_s)
+    is_walking = survey.walk[order] != NONE
+    return order[is_walking], gaps_s[is_walking]
 
 
 def as_passes(walk: Ints, xy: Floats, floor: Ints, time_s: Floats) -> tuple[Ints, Floats]:

@@ -78,6 +78,8 @@ def train(
             notes.append(
                 "The survey has no walks, so the RNN learnt from walks simulated over the radio map."
             )
+        if "position.estimator.v" in arrays and not arrays["position.estimator.v"].any():
+            notes.append("The RNN did not help on held-out walks, so each scan gets the SISAE's answer.")
         lineage = {
             "method": method,
             "recipe": settings_of(method, plan.recipe),

@@ -45,7 +45,7 @@ def test_a_seed_repeats_a_run(site, walk, quick_recipe, method):
     site.ingest(walk)
     runs = [site.train(method=method, recipe=quick_recipe, seed=seed)[0] for seed in (1, 1, 2)]
     assert runs[0].weights_hash == runs[1].weights_hash != runs[2].weights_hash
-    assert not runs[0].notes
+    assert not any("simulated" in note for note in runs[0].notes)
 
 
 @pytest.mark.parametrize("method", ["sisae-rnn", "posterior"])

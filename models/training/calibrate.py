@@ -3,10 +3,10 @@
 import numpy as np
 
 from radiomap.models import tracking
-from radiomap.models.data import NONE, Floats, Survey
+from radiomap.models.data import Floats, Survey
 from radiomap.models.estimates import Estimates
 from radiomap.models.tracking import Motion
-from radiomap.models.walks import in_sequence, signature
+from radiomap.models.walks import signature, walked
 
 COVERAGE = 0.9
 _LEAST_STEPS = 100
@@ -37,26 +37,24 @@ def fit_calibration(estimates: Estimates, truth: Survey) -> Floats:
 
 def fit_motion(estimates: Estimates, truth: Survey) -> Floats:
     """The fields of `Motion`. `estimates` are calibrated."""
-    order, gaps_s = in_sequence(truth.walk, truth.device, truth.time_s)
-    walked = np.flatnonzero(truth.walk[order] != NONE)[:_MOST_STEPS]
-    estimates, truth, gaps_s = estimates.take(order[walked]), truth.take(order[walked]), gaps_s[walked]
+    rows, gaps_s = walked(truth)
+    rows, gaps_s = rows[:_MOST_STEPS], gaps_s[:_MOST_STEPS]
+    estimates, truth = estimates.take(rows), truth.take(rows)
     if np.isfinite(gaps_s).sum() < _LEAST_STEPS:
         return np.array(Motion())
     is_repeat = np.diff(signature(truth.fingerprints), prepend=0) == 0
-
-    def smoothing_error(motion: Motion, steps: list[tracking.Step]) -> float:
-        return float(errors_m(tracking.smoothed(estimates, steps, gaps_s, motion), truth).mean())
-
     options = []
     for noise in (0.1, 0.3, 0.5, Motion().noise):
         steps = tracking.follow(estimates, gaps_s, is_repeat, Motion(noise))
-        # The lag belongs to the phone, and shows best where the velocity is known best.
-        smoothed_m, motion = min(
-            (smoothing_error(each := Motion(noise, lag_s), steps), each) for lag_s in _LAGS_S
-        )
-        options.append(
-            (smoothed_m + errors_m(tracking.tracked(estimates, steps, motion), truth).mean(), motion)
-        )
+        motions = [Motion(noise, lag_s, lag_s) for lag_s in _LAGS_S]
+        smoothed_m = [
+            errors_m(tracking.smoothed(estimates, steps, gaps_s, each), truth).mean() for each in motions
+        ]
+        tracked_m = [errors_m(tracking.tracked(estimates, steps, each), truth).mean() for each in motions]
+        # The phone's lag shows best when smoothing. A surveyor's zigzags would hide it from tracking.
+        lag = int(np.argmin(smoothed_m))
+        lead = max(lag, int(np.argmin(tracked_m)))
+        options.append((smoothed_m[lag] + tracked_m[lead], Motion(noise, _LAGS_S[lag], _LAGS_S[lead])))
     # A few walks are thin evidence, and too much filtering costs more than too little.
     good_enough_m = _TOLERANCE * min(options)[0]
     return np.array(next(motion for error_m, motion in options if error_m <= good_enough_m))

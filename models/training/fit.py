@@ -7,7 +7,7 @@ import numpy as np
 
 from radiomap.models.data import NONE, Arrays, Bools, Ints, Survey
 from radiomap.models.estimates import Estimates, prefixed
-from radiomap.models.locator import calibrated, locate_all
+from radiomap.models.locator import calibrated, locate_all, recur_all
 from radiomap.models.neighbours import Neighbours
 from radiomap.models.network import Network
 from radiomap.models.recipes import NEIGHBOUR_METHODS, RNN_METHODS, Recipe, recipe_for
@@ -17,9 +17,11 @@ from radiomap.models.training.optimise import Run
 from radiomap.models.training.posterior import train_posterior
 from radiomap.models.training.rnn import walked_steps
 from radiomap.models.training.split import Split
+from radiomap.models.walks import walked
 
 _MOST_HELD_OUT = 2000
 _VALIDATION_EFFORT = 0.5
+_CLEAR_GAIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,27 @@ class Fitter:
             recipe = recipe_for(method, recipe)
             held_out = self._held_out(recipe) if validate else self.baseline.held_out
             arrays = self._whole.network(recipe, with_rnn=method in RNN_METHODS)
+            if validate and "reach" in arrays and self.has_walks:
+                arrays["v"] = arrays["v"] * self._rnn_strength(recipe)
         truth = self.baseline.truth.take(np.arange(len(held_out.xy)))
         calibration = calibrate.fit_calibration(held_out, truth)
         held_out = calibrated(held_out, calibration)
         settings = {"calibration": calibration, "motion": calibrate.fit_motion(held_out, truth)}
         return Fitted(prefixed("estimator", arrays) | settings, held_out, truth)
+
+    def _rnn_strength(self, recipe: Recipe) -> float:
+        """How much of V to keep: none, unless it clearly helps on held-out walks."""
+        totals_m = dict.fromkeys((0.0, 0.5, 1.0), 0.0)
+        for split in self._checks:
+            arrays, (walks, gaps_s) = split.network(recipe, with_rnn=True), walked(split.unseen)
+            truth = split.unseen.take(walks)
+            for strength in totals_m if len(walks) and "v" in arrays else ():
+                network = Network(arrays | {"v": arrays["v"] * strength})
+                totals_m[strength] += calibrate.errors_m(
+                    recur_all(network, truth.fingerprints, gaps_s)[0], truth
+                ).sum()
+        totals_m[0.0] *= 1 - _CLEAR_GAIN
+        return min(reversed(totals_m), key=totals_m.__getitem__)
 
     def _held_out(self, recipe: Recipe) -> Estimates:
         # The published schedule takes minutes a fit, so it is judged on one fold.

@@ -7,13 +7,13 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from radiomap.models.data import NONE, Floats, Ints, Survey
+from radiomap.models.data import Floats, Ints, Survey
 from radiomap.models.network import last_layer_input, output, trusted_offset, with_previous
 from radiomap.models.recipes import Recipe
 from radiomap.models.tracking import MAX_GAP_S
 from radiomap.models.training.optimise import Run, Weights, normal, optimise, shuffled_rows, tensor
 from radiomap.models.training.sisae import Lessons, dropped, position_loss
-from radiomap.models.walks import in_sequence
+from radiomap.models.walks import walked
 
 _SIMULATED_STEPS = 2048
 _MOST_STEPS = 8192
@@ -30,8 +30,8 @@ class Steps(NamedTuple):
 
 def walked_steps(survey: Survey) -> Steps:
     """Those of database 2."""
-    order, gaps_s = in_sequence(survey.walk, survey.device, survey.time_s)
-    follows = np.flatnonzero((gaps_s <= MAX_GAP_S) & (survey.walk[order] != NONE))
+    order, gaps_s = walked(survey)
+    follows = np.flatnonzero(gaps_s <= MAX_GAP_S)
     return Steps(order[follows - 1], order[follows], gaps_s[follows])
 
 
