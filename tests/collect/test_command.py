@@ -1,5 +1,7 @@
 import json
 import math
+import os
+import random
 import subprocess
 import time
 
@@ -40,6 +42,27 @@ def test_a_list_of_points_resumes_where_a_failure_stopped_it(cli, radio, stored,
     assert "Done before: 1 of 3" in said and "Stand at door" not in said and "Points left: 1" in said
     assert [(point.place, point.scans) for point in stored.points.list()] == [("door", 3), ("desk", 3)]
     assert [(each.scans, each.retracted) for each in stored.imports.list()] == [(6, False), (3, True)]
+
+
+def test_a_kill_keeps_whole_scans_and_all_but_the_one_in_hand(command, radio, db):
+    rng, heard, before = random.Random(0), radio.install("termux").stand(3, 4), 0
+    radio.play(*(dict.fromkeys(heard[0], -50 - number) for number in range(12)))
+    for kill in range(int(os.environ.get("RADIOMAP_TEST_KILLS", 2))):
+        words = [command, "--db", db, *COLLECT, "--source", "termux", "--at", f"{kill},4", "--count", 9999]
+        first_look = radio.looks()
+        with subprocess.Popen(list(map(str, words)), stderr=subprocess.DEVNULL) as collect:
+            while radio.looks() < first_look + 5 and collect.poll() is None:
+                time.sleep(0.01)
+            time.sleep(rng.uniform(0, 0.2))
+            collect.kill()
+        with RadioMap(db) as site:
+            info = site.info()
+            # The first look finds what the phone had cached, which is not counted.
+            assert info.scans - before >= max(radio.looks() - first_look - 3, 2)
+            assert site.database.fetch("SELECT count(*) FROM readings") == [(info.scans * len(heard[0]),)]
+            site.snapshots.create()
+            assert all(site.snapshots.verify(snapshot.name) for snapshot in site.snapshots.list())
+        before = info.scans
 
 
 def test_a_walk_builds_a_trajectory(command, radio, stored, tmp_path):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from radiomap import RadioMap
+from radiomap import RadioMap, sample
 from radiomap.server import hub
 
 START_MS = 1_700_000_000_000
@@ -26,6 +26,24 @@ def test_racing_retries_store_each_scan_once(serve, db, site):
     assert [(each["file"], each["scans"]) for each in api.ask("/api/imports")] == [("morning", 4)]
     api.ask("/api/imports/1/retract", {})
     assert api.ask("/api/info")["scans"] == 0
+
+
+def test_serving_beside_rival_commands_loses_and_doubles_nothing(serve, spawn, db, site, office, tmp_path):
+    log = office([(x, 1) for x in range(30)], 10, timestamp=range(1_600_000_001, 1_600_000_301))
+    site.ingest(log[:100])
+    site.train(method="wknn")
+    api, rivals, sent = serve(db), [], 0
+    for number in range(4):
+        log[50 * number : 50 * number + 150].write_csv(tmp_path / f"{number}.csv")
+        rivals.append(spawn("--db", db, "ingest", f"{number}.csv"))
+    rivals += [spawn("--db", db, "snapshot", "create"), spawn("--db", db, "train", "--method", "wknn")]
+    while any(rival.poll() is None for rival in rivals):
+        sent += api.ask("/api/scans", {"scans": [labelled(sent)]})["new_scans"]
+        assert api.ask("/api/locate", {"levels": {sample.AP_NAMES[0]: -50}})["status"] == "ok"
+    assert [rival.communicate()[1] for rival in rivals if rival.returncode] == []
+    assert sent > 0 and site.info().scans == 300 + sent
+    assert [model.name for model in site.models.list()] == ["m1", "m2"]
+    assert all(site.snapshots.verify(snapshot.name) for snapshot in site.snapshots.list())
 
 
 def test_an_acknowledged_scan_survives_a_kill_and_the_token_stays_out_of_the_log(serve_command, tmp_path):
