@@ -89,7 +89,7 @@ def main():
         snapshot = site.snapshots.load()
     survey, run = surveys_of(snapshot).parts["position"], Run(0, silent)
     lessons, steps = Lessons(survey, SLICED, None), walked_steps(survey)
-    examples = [lessons.pool(), *(lessons.real(survey.take(rows)) for rows in steps[:2])]
+    examples = [lessons.real(lessons.database_1), *(lessons.real(survey.take(rows)) for rows in steps[:2])]
     plain_s = SLICE * best_s(lambda: plain(*examples), 2)
     plan = training.plan(["sisae-rnn"], DEFAULT)
     seconds = {

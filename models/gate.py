@@ -7,13 +7,16 @@ from radiomap.models.data import Arrays, Bools, Fingerprints, Floats, Ints, Surv
 _FAINT_DBM = -85.0
 _FEW_APS = 5
 _STRONGEST = 8
+_SCANS_AT_ONCE = 2048
 
 
 def fit_gate(survey: Survey) -> Arrays:
     scans = survey.fingerprints
     together = np.zeros((scans.n_aps, scans.n_aps), bool)
-    for start, end in zip(scans.starts, scans.starts[1:], strict=False):
-        together[np.ix_(scans.ap[start:end], scans.ap[start:end])] = True
+    for start in range(0, len(scans), _SCANS_AT_ONCE):
+        some, aps = scans.take(slice(start, start + _SCANS_AT_ONCE)).compact()
+        heard = some.dense(1)
+        together[np.ix_(aps, aps)] |= heard.T @ heard > 0
     # Where the survey itself had little signal, little signal is normal.
     usual_dbm = float(np.percentile(scans.largest(scans.rss_dbm), 0.5))
     return {"together": np.packbits(together, axis=1), "usual_dbm": np.array([usual_dbm])}

@@ -19,12 +19,14 @@ def normalise(rss_dbm: Any, bounds_dbm: Any) -> Any:
     """(scans, APs) levels in [-1, 1]. Levels outside the bounds are clipped, and a constant AP gives -1."""
     low, high = bounds_dbm
     span = high - low
-    return ((rss_dbm - low) * (2 * (span > 0) / span.clip(min=1e-3)) - 1).clip(-1, 1)
+    x = rss_dbm - low
+    x *= 2 * (span > 0) / span.clip(min=1e-3)
+    x -= 1
+    return x.clip(-1, 1)
 
 
 def last_layer_input(weights: Arrays, x: Any, activation: Activation = relu) -> Any:
     """h2 W3 + b3: the last hidden layer before the previous position joins it."""
-    x = (x - weights["input_centre"]) * weights["input_gain"]
     total = x @ weights["w0"] + weights["b0"]
     layer = 1
     while f"w{layer}" in weights:

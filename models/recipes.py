@@ -56,7 +56,7 @@ DEFAULT = Recipe(
     activity_weight=0.01,
     dropout=0.05,
     pretrain=Stage(rate=0.001, batch=128, steps=60),
-    finetune=Stage(rate=0.0025, batch=192, steps=1400),
+    finetune=Stage(rate=0.0035, batch=192, steps=1150),
     rnn=Stage(rate=0.003, batch=256, steps=100),
     one_cycle=True,
     standardise=True,

@@ -1,5 +1,6 @@
 """An endless supply of scans like the survey's: from nearby spots, other phones and other days."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,11 @@ _OFFSET_DB = 4.0
 _GAIN = 0.08
 _MOST_LOST = 0.7
 _POOL = 2**18
+_LEVELS_PER_DRAW = 2**18  # so that a draw stays in the cache
+_SCANS_PER_ROUND = 6144
+_SAMPLE = 4096
+_APS_PER_SHOWING = 500
+_MOST_SHOWINGS = 5
 
 
 class Batch(NamedTuple):
@@ -28,6 +34,9 @@ class Batch(NamedTuple):
     xy: Tensor
     """Metres from the centre of the cells."""
     cell: Tensor
+
+
+Encode = Callable[[Batch], Tensor]
 
 
 class Augmenter:
@@ -44,8 +53,25 @@ class Augmenter:
         worth = np.where(survey.is_repeat, 0.05, 1.0)
         self._draw = np.cumsum(worth / np.sqrt(np.bincount(self._cell, worth)[self._cell]))
         # Slices of these cost a fraction of fresh random numbers.
-        size = _POOL + 1024 * self._scans.n_aps
+        self._draw_size = int(np.clip(_LEVELS_PER_DRAW // self._scans.n_aps, 32, 2048))
+        size = _POOL + self._draw_size * self._scans.n_aps
         self._normal, self._uniform = torch.randn(size, device=DEVICE), torch.rand(size, device=DEVICE)
+
+    def sample(self, encode: Encode, count: int = _SAMPLE) -> tuple[Tensor, ...]:
+        """The encoded scans, the positions and the cells of some variations."""
+        counts = np.diff([*range(0, count, self._draw_size), count]).tolist()
+        parts = [(encode(batch), batch.xy, batch.cell) for batch in map(self.batch, counts)]
+        return tuple(map(torch.cat, zip(*parts, strict=True)))
+
+    def stream(self, encode: Encode, size: int) -> Iterator[tuple[Tensor, ...]]:
+        """Samples without end. With many APs, one costs more to make than to learn, so it is reused."""
+        showings = min(1 + self._scans.n_aps // _APS_PER_SHOWING, _MOST_SHOWINGS)
+        count = size * max(_SCANS_PER_ROUND * showings // size, 1)
+        while True:
+            columns = self.sample(encode, count)
+            for _ in range(showings):
+                for rows in torch.randperm(count, device=DEVICE).split(size):
+                    yield tuple(column.index_select(0, rows) for column in columns)
 
     def rows(self, count: int) -> Ints:
         return np.asarray(np.searchsorted(self._draw, self._rng.random(count) * self._draw[-1]))
@@ -86,5 +112,4 @@ class Augmenter:
 
     def _slice(self, pool: Tensor, count: int) -> Tensor:
         start, size = int(self._rng.integers(_POOL)), count * self._scans.n_aps
-        source = pool if start + size <= len(pool) else pool.repeat(size // _POOL + 2)
-        return source[start : start + size].view(count, self._scans.n_aps)
+        return pool[start : start + size].view(count, self._scans.n_aps)

@@ -9,15 +9,17 @@ from radiomap.models.evidence import network_inputs, network_scores
 from radiomap.models.recipes import Stage
 from radiomap.models.training.augment import Augmenter, Batch
 from radiomap.models.training.optimise import DEVICE, Run, as_arrays, half_precision, normal, optimise, tensor
+from radiomap.models.training.projection import Projection, principal_components, standardised
 
-_FEATURES = 256
 _HIDDEN = 256
 _WHITENING = 0.3
 _LABEL_LENGTH = 0.45  # in typical errors
 
 
 def train_cell_network(augmenter: Augmenter, cells: Cells, stage: Stage, run: Run) -> Arrays:
-    whiten, centre = _whitening(torch.cat([_inputs(augmenter.batch(512)) for _ in range(8)]))
+    projection = _whitening(augmenter.sample(_inputs)[0])
+    whiten = projection.matrix
+    batches = augmenter.stream(lambda batch: projection(_inputs(batch)), stage.batch)
     labels = tensor(
         cells.soft_labels(cells.xy, cells.floor, max(_LABEL_LENGTH * cells.error_m, 0.7 * cells.size_m))
     )
@@ -27,11 +29,11 @@ def train_cell_network(augmenter: Augmenter, cells: Cells, stage: Stage, run: Ru
         weights[f"b{layer}"] = torch.zeros(shape[1], device=DEVICE)
 
     def loss() -> Tensor:
-        batch = augmenter.batch(stage.batch)
+        features, _, cell = next(batches)
         with half_precision():
-            scores: Tensor = network_scores(weights, _inputs(batch) @ whiten - centre, torch.relu)
+            scores: Tensor = network_scores(weights, features, torch.relu)
         # The gradient of the cross entropy, written out: it is half the work of autograd's.
-        gradient = torch.softmax(scores.detach(), 1, torch.float32).sub_(labels[batch.cell])
+        gradient = torch.softmax(scores.detach(), 1, torch.float32).sub_(labels[cell])
         return torch.dot(scores.view(-1), gradient.to(scores.dtype).view(-1)) / stage.batch
 
     n_steps = run.n_steps(stage, len(cells))
@@ -45,19 +47,16 @@ def train_cell_network(augmenter: Augmenter, cells: Cells, stage: Stage, run: Ru
         one_cycle=True,
         decay=0.05,
     )
-    return as_arrays(weights | {"whiten": whiten.view(2, -1, whiten.shape[1]), "centre": centre})
+    return as_arrays(
+        weights | {"whiten": whiten.view(2, -1, whiten.shape[1]), "centre": projection.mean @ whiten}
+    )
 
 
 def _inputs(batch: Batch) -> Tensor:
     return torch.cat(network_inputs(batch.rss_dbm, batch.heard), 1)
 
 
-def _whitening(inputs: Tensor) -> tuple[Tensor, Tensor]:
+def _whitening(inputs: Tensor) -> Projection:
     """Principal components, partly evened out: the fine differences between near cells are learnt sooner."""
-    mean = inputs.mean(0)
-    _, sizes, axes = torch.svd_lowrank(inputs - mean, min(_FEATURES, inputs.shape[1]))
-    whiten = axes * (sizes + 0.02 * sizes[0] + 1e-6) ** -_WHITENING
-    whiten *= min(axes.shape[1], 64) ** 0.5 / ((inputs - mean) @ whiten).square().sum(1).mean().sqrt().clamp(
-        min=1e-6
-    )
-    return whiten.contiguous(), mean @ whiten
+    sizes, axes = principal_components(inputs)
+    return standardised(inputs, (axes * (sizes + 0.02 * sizes[0] + 1e-6) ** -_WHITENING).contiguous())

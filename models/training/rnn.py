@@ -11,8 +11,8 @@ from radiomap.models.data import Floats, Ints, Survey
 from radiomap.models.network import last_layer_input, output, trusted_offset, with_previous
 from radiomap.models.recipes import Recipe
 from radiomap.models.tracking import MAX_GAP_S
-from radiomap.models.training.optimise import Run, Weights, normal, optimise, shuffled_rows, tensor
-from radiomap.models.training.sisae import Lessons, dropped, position_loss
+from radiomap.models.training.optimise import Dropout, Run, Weights, normal, optimise, shuffled_rows, tensor
+from radiomap.models.training.sisae import Lessons, position_loss
 from radiomap.models.walks import walked
 
 _SIMULATED_STEPS = 2048
@@ -67,12 +67,12 @@ def train_rnn(sisae: Weights, lessons: Lessons, error_m: float, recipe: Recipe, 
         offset = _estimate(sisae, last_layer_input(sisae, before.x, torch.relu)) - _estimate(sisae, total)
         previous = trusted_offset(offset, tensor(steps.gaps_s), weights["reach"])
     batches = shuffled_rows(len(total), recipe.rnn.batch)
+    dropped = Dropout(0.0 if recipe.online_previous else recipe.dropout)
 
     def loss() -> Tensor:
         rows = next(batches)
         hidden = with_previous(weights, total[rows], previous[rows], torch.relu)
-        share = 0.0 if recipe.online_previous else recipe.dropout
-        return position_loss(output(weights, "xy", dropped(hidden, share)) - now.xy[rows], recipe)
+        return position_loss(output(weights, "xy", dropped(hidden)) - now.xy[rows], recipe)
 
     n_steps = run.n_steps(recipe.rnn, len(total))
     optimise(

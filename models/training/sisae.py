@@ -16,6 +16,7 @@ from radiomap.models.training import autoencoder
 from radiomap.models.training.augment import Augmenter, Batch
 from radiomap.models.training.optimise import (
     DEVICE,
+    Dropout,
     Run,
     Weights,
     half_precision,
@@ -24,8 +25,9 @@ from radiomap.models.training.optimise import (
     shuffled_rows,
     tensor,
 )
+from radiomap.models.training.projection import Projection, principal_components, standardised, usual_size
 
-_PRETRAINING_SCANS = 4096
+_MOST_INPUTS = 1000
 _FLOOR_WEIGHT = 0.1
 
 
@@ -66,59 +68,65 @@ class Lessons:
             x, tensor((survey.xy - self.centre_m) / self.unit_m), tensor(survey.floor, torch.long)
         )
 
-    def synthetic(self, augmenter: Augmenter, batch: Batch) -> Examples:
-        x = normalise((batch.rss_dbm - UNHEARD_DBM) * batch.heard + UNHEARD_DBM, self._bounds_dbm)
-        xy = (batch.xy + tensor(augmenter.centre_m - self.centre_m)) / self.unit_m
-        return Examples(x, xy, augmenter.cell_floor[batch.cell])
+    def pool(self) -> Tensor:
+        """The levels that the autoencoders learn from."""
+        return self.augmenter.sample(self._levels)[0] if self.augmenter else self.real(self.database_1).x
 
-    def pool(self) -> Examples:
-        """The scans that the autoencoders learn from."""
+    def batches(self, projection: Projection, size: int) -> Iterator[Examples]:
         if augmenter := self.augmenter:
-            parts = [
-                self.synthetic(augmenter, augmenter.batch(512)) for _ in range(_PRETRAINING_SCANS // 512)
-            ]
-            return Examples(*map(torch.cat, zip(*parts, strict=True)))
-        return self.real(self.database_1)
+            shift = tensor(augmenter.centre_m - self.centre_m)
+            for x, xy, cell in augmenter.stream(lambda batch: projection(self._levels(batch)), size):
+                yield Examples(x, (xy + shift) / self.unit_m, augmenter.cell_floor[cell])
+        x, xy, floor = self.real(self.database_1)
+        x = projection(x)
+        for rows in shuffled_rows(len(x), size):
+            yield Examples(x[rows], xy[rows], floor[rows])
 
-    def batches(self, size: int) -> Iterator[Examples]:
-        while augmenter := self.augmenter:
-            yield self.synthetic(augmenter, augmenter.batch(size))
-        everything = self.pool()
-        for rows in shuffled_rows(len(everything.x), size):
-            yield Examples(*(column[rows] for column in everything))
+    def _levels(self, batch: Batch) -> Tensor:
+        rss_dbm = (batch.rss_dbm - UNHEARD_DBM).mul_(batch.heard).add_(UNHEARD_DBM)
+        x: Tensor = normalise(rss_dbm, self._bounds_dbm)
+        return x
 
 
 def train_sisae(lessons: Lessons, recipe: Recipe, run: Run) -> Weights:
-    x = lessons.pool().x
-    weights = initial_weights(x, lessons.survey, recipe)
+    x, survey = lessons.pool(), lessons.survey
+    unchanged = Projection(torch.zeros_like(x[0]), torch.ones_like(x[0]))
+    projection = _standardising(x, survey) if recipe.standardise else unchanged
+    x = projection(x)
+    weights = initial_weights(x.shape[1], survey.n_floors, recipe)
     if n_steps := run.n_steps(recipe.pretrain, len(lessons.database_1)):
-        x = (x - weights["input_centre"]) * weights["input_gain"]
         for layer in range(len(recipe.hidden)):
             w, b = weights[f"w{layer}"], weights[f"b{layer}"]
             batches = map(x.__getitem__, shuffled_rows(len(x), recipe.pretrain.batch))
             autoencoder.pretrain(w, b, batches, layer, n_steps, recipe, run)
             x = torch.relu(x @ w + b)
-    _finetune(weights, lessons, recipe, run)
+    _finetune(weights, lessons, projection, recipe, run)
+    weights["w0"], weights["b0"] = projection.folded_into(weights["w0"], weights["b0"])
     return weights
 
 
-def initial_weights(x: Tensor, survey: Survey, recipe: Recipe) -> Weights:
-    n_aps, width = x.shape[1], recipe.hidden[-1]
-    weights = {"input_centre": torch.zeros_like(x[0]), "input_gain": torch.ones_like(x[0])}
-    if recipe.standardise:
-        # Back to one scale of decibels, and less for rare APs, whose weights few scans would ever correct.
-        gain = tensor(np.diff(survey.bounds_dbm, axis=0)[0])
-        variation = x.std(0) * gain
-        gain *= variation / (variation + variation.mean() + 1e-6)
-        size = ((x - x.mean(0)) * gain).square().sum(1).mean().sqrt().clamp(min=1)
-        weights = {"input_centre": x.mean(0), "input_gain": gain / size * min(n_aps, 64) ** 0.5}
-    for layer, (inputs, units) in enumerate(pairwise((n_aps, *recipe.hidden))):
-        fan_in = inputs if layer else min(inputs, 64)
-        weights[f"w{layer}"] = normal(inputs, units, std=fan_in**-0.5 if recipe.standardise else 0.1)
+def _standardising(x: Tensor, survey: Survey) -> Projection:
+    # Back to one scale of decibels, and less for rare APs, whose weights few scans would ever correct.
+    gain = tensor(np.diff(survey.bounds_dbm, axis=0)[0])
+    variation = x.std(0) * gain
+    gain *= variation / (variation + variation.mean() + 1e-6)
+    if len(gain) <= _MOST_INPUTS:
+        return standardised(x, gain)
+    _, axes = principal_components(x * gain)
+    # Unmixed, Adam would learn the faint components, which are mostly noise, as fast as the others.
+    mix = torch.linalg.qr(normal(axes.shape[1], axes.shape[1], std=1.0)).Q
+    return standardised(x, gain[:, None] * axes @ mix)
+
+
+def initial_weights(n_inputs: int, n_floors: int, recipe: Recipe) -> Weights:
+    weights, width = {}, recipe.hidden[-1]
+    for layer, (inputs, units) in enumerate(pairwise((n_inputs, *recipe.hidden))):
+        size = inputs**0.5 if layer else usual_size(inputs)
+        weights[f"w{layer}"] = normal(inputs, units, std=1 / size if recipe.standardise else 0.1)
         weights[f"b{layer}"] = torch.full((units,), 0.1, device=DEVICE)
     weights["xy_w"] = normal(width, 2, std=0.01 if recipe.standardise else 1.0)
     weights["xy_b"] = torch.full((2,), 0.1, device=DEVICE)
-    for name, outputs in (("floor", survey.n_floors), ("spread", 1)):
+    for name, outputs in (("floor", n_floors), ("spread", 1)):
         weights[f"{name}_w"] = torch.zeros(width, outputs, device=DEVICE)
         weights[f"{name}_b"] = torch.zeros(outputs, device=DEVICE)
     return weights
@@ -129,22 +137,15 @@ def position_loss(error: Tensor, recipe: Recipe) -> Tensor:
     return (squares + 1e-6).sqrt().mean() if recipe.distance_loss else squares.mean()
 
 
-def dropped(hidden: Tensor, share: float) -> Tensor:
-    """Dropout, from one random byte per unit: torch's own costs as much as the layer on a CPU."""
-    cut = round(share * 256)
-    noise = torch.randint(-(2**63), 2**63 - 1, (-(-hidden.numel() // 8),), device=hidden.device)
-    kept = noise.view(torch.uint8)[: hidden.numel()].view_as(hidden) >= cut
-    return hidden * (kept.to(hidden.dtype) * (256 / (256 - cut)))
-
-
-def _finetune(weights: Weights, lessons: Lessons, recipe: Recipe, run: Run) -> None:
-    batches, is_rooms = lessons.batches(recipe.finetune.batch), not lessons.survey.has_extent
+def _finetune(weights: Weights, lessons: Lessons, projection: Projection, recipe: Recipe, run: Run) -> None:
+    survey, batches = lessons.survey, lessons.batches(projection, recipe.finetune.batch)
+    is_rooms, dropped = not survey.has_extent, Dropout(recipe.dropout)
 
     def loss() -> Tensor:
         x, xy, floor = next(batches)
         with half_precision(recipe.bfloat16):
             hidden = torch.relu(last_layer_input(weights, x, torch.relu))
-        hidden = dropped(hidden, recipe.dropout).float()
+        hidden = dropped(hidden.float())
         if is_rooms:
             return functional.cross_entropy(output(weights, "floor", hidden), floor)
         error = output(weights, "xy", hidden) - xy
@@ -154,15 +155,14 @@ def _finetune(weights: Weights, lessons: Lessons, recipe: Recipe, run: Run) -> N
         total = position_loss(error, recipe) + functional.smooth_l1_loss(
             log_spread, (error.detach().norm(dim=1) + 1e-3).log()
         )
-        if lessons.survey.n_floors > 1:
+        if survey.n_floors > 1:
             floors = output(weights, "floor", hidden if recipe.distance_loss else frozen)
             total = total + _FLOOR_WEIGHT * functional.cross_entropy(floors, floor)
         return total
 
-    trained = [value for name, value in weights.items() if not name.startswith("input")]
     n_steps = run.n_steps(recipe.finetune, len(lessons.database_1))
     optimise(
-        trained,
+        list(weights.values()),
         loss,
         run,
         "fine-tuning",

@@ -8,9 +8,10 @@ import torch
 from radiomap.models.network import Network, last_layer_input, normalise, output, with_previous
 from radiomap.models.recipes import DEFAULT, PAPER, Stage, recipe_for
 from radiomap.models.training.autoencoder import loss_terms
-from radiomap.models.training.optimise import Run, as_arrays
+from radiomap.models.training.optimise import Dropout, Run, as_arrays
+from radiomap.models.training.projection import standardised
 from radiomap.models.training.rnn import simulated_steps, train_rnn, walked_steps
-from radiomap.models.training.sisae import Lessons, dropped, initial_weights, position_loss, train_sisae
+from radiomap.models.training.sisae import Lessons, initial_weights, position_loss, train_sisae
 from radiomap.progress import silent
 
 BRIEF = Stage(rate=0.001, batch=128, epochs=1)
@@ -43,12 +44,12 @@ def test_the_paper_minimises_squared_error_and_the_default_distance():
     assert [position_loss(error, recipe).item() for recipe in (PAPER, DEFAULT)] == pytest.approx([13, 3])
 
 
-def test_the_paper_recipe_has_the_published_settings(arrays_of, survey):
+def test_the_paper_recipe_has_the_published_settings():
     assert (PAPER.hidden, PAPER.sparsity, PAPER.dropout) == ((200, 400, 800), (0.04, 0.01, 0.02), 0.2)
     stages = [(stage.rate, stage.epochs) for stage in (PAPER.pretrain, PAPER.finetune, PAPER.rnn)]
     assert stages == [(0.001, 1000), (0.005, 200), (0.001, 200)]
     RUN.seeded()
-    weights = initial_weights(torch.zeros(1, 7), arrays_of(survey), PAPER)
+    weights = initial_weights(7, 1, PAPER)
     assert [weights[name].std().item() for name in ("w1", "w2", "xy_w")] == pytest.approx(
         [0.1, 0.1, 1], rel=0.05
     )
@@ -66,8 +67,20 @@ def test_the_papers_rivals_each_lack_one_part():
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
     RUN.seeded()
-    kept = dropped(torch.ones(301, 333), 0.2)
+    dropped = Dropout(0.2)
+    kept = dropped(torch.ones(301, 333))
+    assert not torch.equal(kept, dropped(torch.ones(301, 333)))
     assert ((kept == 0).float().mean().item(), kept.mean().item()) == pytest.approx((0.2, 1), abs=0.01)
+
+
+@pytest.mark.parametrize("shape", [(9,), (9, 4)], ids=["gains", "components"])
+def test_a_projection_folds_into_the_first_layer(shape):
+    RUN.seeded()
+    inputs = torch.randn(50, 9) + 3
+    projection = standardised(inputs, torch.randn(shape))
+    w, b = torch.randn(shape[-1], 6), torch.randn(6)
+    folded_w, folded_b = projection.folded_into(w, b)
+    assert torch.allclose(inputs @ folded_w + folded_b, projection(inputs) @ w + b, atol=1e-4)
 
 
 def test_constant_aps_and_levels_out_of_bounds_are_harmless():
