@@ -54,9 +54,14 @@ def softmax(scores: Floats) -> Floats:
 
 def distances(points: Floats, others: Floats) -> Floats:
     """(points, others) metres in the plane."""
+    squares = squared_distances(points, others)
+    return np.sqrt(squares, out=squares)
+
+
+def squared_distances(points: Floats, others: Floats) -> Floats:
     squares: Floats = np.square(points[:, :1] - others[:, 0])
     squares += np.square(points[:, 1:2] - others[:, 1])
-    return np.sqrt(squares, out=squares)
+    return squares
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from radiomap.models.data import FRESH_S, Arrays, Fingerprints, Floats
-from radiomap.models.estimates import Estimates, distances
+from radiomap.models.data import FRESH_S, Arrays, Fingerprints, Floats, Ints
+from radiomap.models.estimates import Estimates, squared_distances
 from radiomap.models.network import relu
 
 LEVEL_STEP_DB = 0.5
@@ -38,14 +38,14 @@ def likelihood(tables: Arrays, scans: Fingerprints) -> list[Floats]:
     weight = heard * (1 + level / 50).clip(min=0.5)
     precision = _table(tables["precision"], aps, 1 / 255)
     expected = _table(tables["level"], aps, LEVEL_STEP_DB) + np.float32(LEVEL_FLOOR_DBM - _CENTRE_DBM)
-    pulled = precision * expected
-    total, first, second = np.stack([weight, weight * level, weight * level**2]) @ precision
-    mean_pull, cross = np.stack([weight, weight * level]) @ pulled
+    pulled, moments = precision * expected, np.array([weight, weight * level, weight * level**2])
+    total, first, second = moments @ precision
+    mean_pull, cross = moments[:2] @ pulled
     misfit = (
         second - 2 * cross + weight @ (pulled * expected) - (first - mean_pull) ** 2 / (total + _OFFSET_PRIOR)
     )
     count = weight.sum(1, keepdims=True)
-    fit = -(count + 4) / 2 * np.log1p(misfit.clip(min=0) / _SCATTER_DB2)
+    fit = -(count + 4) / 2 * np.log(1 + np.maximum(misfit, 0) / _SCATTER_DB2)
     present = heard @ _table(tables["heard"], aps, -LOG_STEP)
     absent = tables["none_heard"] + (scans.dense(1) * tables["ap_weight"][aps]) @ _table(
         tables["unheard"], aps, LOG_STEP
@@ -60,7 +60,27 @@ def powered(rss_dbm: Floats) -> Any:
     return np.rint(np.square((rss_dbm + 105).clip(0, 85) / 85) * 254 + 1).astype(np.uint8)
 
 
-def neighbours(tables: Arrays, scans: Fingerprints, cell_xy: Floats, cell_floor: Any) -> Floats:
+class Closeness:
+    """A heavy-tailed kernel between cells. Rows are made when first needed, so that a model loads at once."""
+
+    def __init__(self, cell_xy: Floats, cell_floor: Ints, error_m: Floats) -> None:
+        self._xy, self._floor = cell_xy / (6**0.5 * _NEIGHBOUR_LENGTH * error_m), cell_floor
+        self._rows = np.empty((len(cell_xy), len(cell_xy)), np.float32)
+        self._is_made = np.zeros(len(cell_xy), bool)
+
+    def __len__(self) -> int:
+        return len(self._xy)
+
+    def rows(self, cells: Ints) -> Floats:
+        if len(new := cells[~self._is_made[cells]]):
+            near = 1 / (1 + squared_distances(self._xy[new], self._xy))
+            on_floor = np.where(self._floor[new, None] == self._floor, np.float32(1), np.float32(0.01))
+            self._rows[new] = near * near * near * on_floor
+            self._is_made[new] = True
+        return self._rows[cells]
+
+
+def neighbours(tables: Arrays, scans: Fingerprints, closeness: Closeness) -> Floats:
     """How near each cell is to the survey's most similar scans, by the Sorensen distance."""
     scans = scans.fresh()
     levels, known = powered(scans.rss_dbm), tables["known"]
@@ -69,21 +89,12 @@ def neighbours(tables: Arrays, scans: Fingerprints, cell_xy: Floats, cell_floor:
         shared[row] = np.minimum(known[scans.ap[start:end]], levels[start:end, None]).sum(0, np.uint32)
     distance = 1.02 - 2 * shared / (tables["totals"] + scans.total(levels)[:, None])
     best = np.argpartition(distance, min(_NEIGHBOURS, known.shape[1]) - 1)[:, :_NEIGHBOURS]
-    distance = np.take_along_axis(distance, best, 1)
-    cells, columns = np.unique(tables["cell"][best], return_inverse=True)
-    votes = np.zeros((len(scans), len(cells)), np.float32)
+    rows = np.arange(len(scans))[:, None]
+    distance, votes = distance[rows, best], np.zeros((len(scans), len(closeness)), np.float32)
     similarity = (distance.min(1, keepdims=True) / distance) ** _NEIGHBOUR_SHARPNESS
-    np.add.at(votes, (np.arange(len(scans))[:, None], columns), similarity)
-    near = closeness(cell_xy[cells], cell_floor[cells], cell_xy, cell_floor, tables["error_m"])
-    return np.log(votes @ near + 1e-3)
-
-
-def closeness(xy: Floats, floor: Any, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:
-    """A heavy-tailed kernel from points to cells."""
-    near: Floats = 1 / (1 + np.square(distances(xy, cell_xy) / (_NEIGHBOUR_LENGTH * error_m)) / 6)
-    near *= near * near
-    near *= np.where(floor[:, None] == cell_floor, np.float32(1), np.float32(0.01))
-    return near
+    np.add.at(votes, (rows, tables["cell"][best]), similarity)
+    (cells,) = votes.any(0).nonzero()
+    return np.log(votes[:, cells] @ closeness.rows(cells) + 1e-3)
 
 
 def network_inputs(rss_dbm: Any, heard: Any) -> tuple[Any, Any]:
@@ -110,8 +121,8 @@ def network(weights: Arrays, scans: Fingerprints) -> Floats:
 def around(estimates: Estimates, cell_xy: Floats, cell_floor: Any, error_m: Any) -> Floats:
     """How near each cell is to another method's estimate, given that method's own doubts."""
     width_m = 2 * np.maximum(estimates.spread_m, error_m / 2)[:, None].astype(np.float32)
-    near = -3 * np.log1p(np.square(distances(estimates.xy.astype(np.float32), cell_xy) / width_m))
-    scores: Floats = near + 0.5 * np.log(estimates.floor_chances + 0.01)[:, cell_floor]
+    near = -3 * np.log(1 + squared_distances(estimates.xy.astype(np.float32), cell_xy) / width_m**2)
+    scores: Floats = near + (0.5 * np.log(estimates.floor_chances + 0.01)).take(cell_floor, 1)
     return scores
 
 

@@ -27,7 +27,13 @@ class Memory(NamedTuple):
 def locate_all(estimator: Estimator, scans: Fingerprints) -> Estimates:
     if len(scans) == 1:
         return estimator.locate(scans)
-    return Estimates.join([estimator.locate(scans.take(part)) for part in passes(len(scans))])
+    # Scans with the same strongest AP share most others, and a pass reads only the APs that it heard.
+    strongest = np.zeros(len(scans), int)
+    is_strongest = scans.rss_dbm == scans.largest(scans.rss_dbm)[scans.scan]
+    strongest[scans.scan[is_strongest]] = scans.ap[is_strongest]
+    order = np.argsort(strongest, kind="stable")
+    parts = [estimator.locate(scans.take(order[part])) for part in passes(len(scans))]
+    return Estimates.join(parts).take(np.argsort(order))
 
 
 def recur_all(

@@ -16,7 +16,9 @@ class Posterior:
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
-        self._xy, self._floor, self._size_m = arrays["cell_xy"], arrays["cell_floor"], arrays["size_m"]
+        self._xy, self._floor = np.asfortranarray(arrays["cell_xy"]), arrays["cell_floor"]
+        self._size_m = arrays["size_m"]
+        self._closeness = evidence.Closeness(self._xy, self._floor, arrays["neighbours.error_m"])
         self._tables = [under(name, arrays) for name in ("likelihood", "neighbours", "network")]
         self.sisae = Network(under("sisae", arrays))
         self._on_floor = np.eye(arrays["n_floors"][0], dtype=np.float32)[self._floor]
@@ -29,10 +31,10 @@ class Posterior:
         """(kinds, scans, cells), in the order of `EVIDENCE`. `guess` is the SISAE's."""
         likelihood, neighbours, network = self._tables
         guess = guess._replace(xy=guess.xy - self.arrays["centre_m"])
-        return np.stack(
+        return np.array(
             [
                 *evidence.likelihood(likelihood, scans),
-                evidence.neighbours(neighbours, scans, self._xy, self._floor),
+                evidence.neighbours(neighbours, scans, self._closeness),
                 evidence.network(network, scans),
                 evidence.around(guess, self._xy, self._floor, neighbours["error_m"]),
             ]

@@ -70,7 +70,7 @@ class Augmenter:
         while True:
             columns = self.sample(encode, count)
             for _ in range(showings):
-                for rows in torch.randperm(count, device=DEVICE).split(size):
+                for rows in torch.randperm(count, device=DEVICE).view(-1, size):
                     yield tuple(column.index_select(0, rows) for column in columns)
 
     def rows(self, count: int) -> Ints:
