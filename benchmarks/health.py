@@ -1,6 +1,6 @@
 """How well and how fast `check`, `snapshot diff` and `report` work, as Markdown tables.
 
-python benchmarks/health.py [../shared/sites]
+python benchmarks/health.py SITES_FOLDER
 """
 
 import argparse
@@ -134,7 +134,7 @@ def drift_rows(folder, scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sites", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared/sites")
+    parser.add_argument("sites", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch, sites = Path(folder), arguments.sites

@@ -1,6 +1,6 @@
 """Requests per second of `radiomap serve` and of plain FastAPI around scikit-learn, as a Markdown table.
 
-    python benchmarks/server.py ../shared/sites/uji
+    python benchmarks/server.py SITES_FOLDER/uji
 
 The site's folder holds survey.csv.gz and test.csv.gz. Each server is one process on loopback. The load
 comes from this process, over connections that each send a request as soon as the last is answered.

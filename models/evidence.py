@@ -93,7 +93,7 @@ def neighbours(tables: Arrays, scans: Fingerprints, closeness: Closeness) -> Flo
     distance, votes = distance[rows, best], np.zeros((len(scans), len(closeness)), np.float32)
     similarity = (distance.min(1, keepdims=True) / distance) ** _NEIGHBOUR_SHARPNESS
     np.add.at(votes, (rows, tables["cell"][best]), similarity)
-    (cells,) = votes.any(0).nonzero()
+    cells = np.flatnonzero(votes.any(0))
     return np.log(votes[:, cells] @ closeness.rows(cells) + 1e-3)
 
 
