@@ -109,6 +109,20 @@ def test_training_without_labels_says_what_to_do(site, survey):
         site.train()
 
 
+def test_the_paper_recipe_trains_stores_and_locates(site, survey, walk):
+    site.ingest(survey)
+    brief = {name: replace(getattr(PAPER, name), epochs=2) for name in ("pretrain", "rnn")}
+    site.train(recipe=replace(PAPER, **brief, finetune=replace(PAPER.finetune, epochs=30)))
+    assert mean_error(site.models.load().locate(walk), walk) < 5
+
+
+def test_a_run_that_diverges_stores_no_model(site, survey):
+    site.ingest(survey)
+    with pytest.raises(RadioMapError, match="diverged"):
+        site.train(method="mlp", recipe=replace(PAPER, finetune=Stage(rate=1e30, batch=128, steps=8)))
+    assert site.models.list() == []
+
+
 def test_a_recipe_file_changes_its_base(tmp_path):
     (path := tmp_path / "mine.toml").write_text('base = "paper"\ndropout = 0\npretrain.steps = 9\n')
     assert load_recipe(path) == replace(
