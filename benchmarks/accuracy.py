@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 from common import labelled_test, real_sites, table, trained_site
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsRegressor
 
 from radiomap import RadioMap, training
 from radiomap.evaluation.testing import evaluate_model
@@ -27,6 +28,18 @@ def evaluated(model, test, site, centre, tracking="track"):
     misses = [(pl.col(f"true_{axis}") - centre[axis]).fill_null(0) for axis in ("x", "y", "floor")]
     from_centre = (misses[0] ** 2 + misses[1] ** 2 + (misses[2] * storey_m) ** 2).sqrt()
     return result.scans.select(pl.coalesce("error_m", from_centre).mean()).item(), result.metrics()
+
+
+def wknn_error_m(model, known, test, site):
+    """As the sites' own WKNN figures have it, with -100 dBm for an unheard AP."""
+    fingerprints = (model.queries(scans).fingerprints for scans in (known, test))
+    before, after = (each.dense(each.rss_dbm, -100) for each in fingerprints)
+    surveyed, truth = (
+        scans.table.select("x", "y", "floor").fill_null(0).to_numpy() for scans in (known, test)
+    )
+    found = KNeighborsRegressor(7, weights="distance").fit(before, surveyed).predict(after)
+    found[:, 2] = found[:, 2].round()
+    return np.linalg.norm((found - truth) * [1, 1, float(site["storey_m"])], axis=1).mean()
 
 
 def measure(site, folder, databases):
@@ -49,17 +62,14 @@ def measure(site, folder, databases):
             f"{by_method[method].train_s:.0f}" for method in ("sisae-rnn", "posterior")
         ),
     }
-    (wknn,) = training.train(snapshot, training.plan(["wknn"]))
     ap = "ap" if "ap" in test.columns else "bssid"
     aps = test[ap].unique().sort()
     thinned = [
         test.filter(~pl.col(ap).is_in(aps.sample(round(len(aps) / 3), seed=seed).implode()))
         for seed in range(3)
     ]
-    ours, theirs = (
-        sum(evaluated(each, scans, site, centre, "none")[0] for scans in thinned)
-        for each in (model, wknn.model)
-    )
+    ours = sum(evaluated(model, scans, site, centre, "none")[0] for scans in thinned)
+    theirs = sum(wknn_error_m(model, snapshot, as_log(scans).scans(), site) for scans in thinned)
     row["A third of APs gone, / WKNN"] = ours / theirs
     walks = (
         [
