@@ -40,9 +40,9 @@ class Estimates(NamedTuple):
         return Estimates(*(column[rows] for column in self))
 
 
-def passes(count: int) -> Iterator[slice]:
+def passes(count: int, size: int = _SCANS_PER_PASS) -> Iterator[slice]:
     """Slices short enough that a dense matrix per slice stays in the cache."""
-    return (slice(start, start + _SCANS_PER_PASS) for start in range(0, count, _SCANS_PER_PASS))
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def softmax(scores: Floats) -> Floats:

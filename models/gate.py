@@ -3,6 +3,7 @@
 import numpy as np
 
 from radiomap.models.data import Arrays, Bools, Fingerprints, Floats, Ints, Survey
+from radiomap.models.estimates import passes
 
 _FAINT_DBM = -85.0
 _FEW_APS = 5
@@ -13,8 +14,8 @@ _SCANS_AT_ONCE = 2048
 def fit_gate(survey: Survey) -> Arrays:
     scans = survey.fingerprints
     together = np.zeros((scans.n_aps, scans.n_aps), bool)
-    for start in range(0, len(scans), _SCANS_AT_ONCE):
-        some, aps = scans.take(slice(start, start + _SCANS_AT_ONCE)).compact()
+    for part in passes(len(scans), _SCANS_AT_ONCE):
+        some, aps = scans.take(part).compact()
         heard = some.dense(1)
         together[np.ix_(aps, aps)] |= heard.T @ heard > 0
     # Where the survey itself had little signal, little signal is normal.

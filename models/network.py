@@ -77,7 +77,8 @@ class Network:
         return alone._replace(xy=np.where(is_first, alone.xy, xy)), alone.xy[-1]
 
     def _total(self, scans: Fingerprints) -> Any:
-        scans = scans.fresh(float(self.arrays["max_age_s"][0]))
+        if "max_age_s" in self.arrays:
+            scans = scans.fresh(float(self.arrays["max_age_s"][0]))
         rss_dbm = scans.dense(scans.rss_dbm, UNHEARD_DBM)
         return last_layer_input(self.arrays, normalise(rss_dbm, self.arrays["bounds_dbm"]))
 

@@ -86,8 +86,8 @@ def to_onnx(model: Model) -> bytes:
         "floor_chances": [1, len(model.legend.floors)],
         "radius_m": [1, 1],
     }
-    max_age_s = float(weights["max_age_s"][0])
-    about = asdict(model.legend) | {"max_age_s": max_age_s if np.isfinite(max_age_s) else None}
+    max_age_s = float(weights["max_age_s"][0]) if "max_age_s" in weights else None
+    about = asdict(model.legend) | {"max_age_s": max_age_s}
     return _serialised(graph, inputs, outputs, about)
 
 

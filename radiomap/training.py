@@ -68,9 +68,7 @@ def train(
         started, arrays, figures, notes = time.perf_counter(), dict(gate), dict[str, Any](), []
         for part, fitter in fitters.items():
             fitted = fitter.fit(method, plan.recipe, validate=validate)
-            # A recipe that keeps stale readings has an infinite age limit.
-            learnt = (array for name, array in fitted.arrays.items() if not name.endswith("max_age_s"))
-            if not all(np.isfinite(array).all() for array in learnt):
+            if not all(np.isfinite(array).all() for array in fitted.arrays.values()):
                 raise RadioMapError(
                     f"Training {method} diverged. Lower the recipe's rates, or try another seed."
                 )

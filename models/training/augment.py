@@ -52,8 +52,8 @@ class Augmenter:
         # A spot where the surveyor lingered is not that much likelier, and a repeat is no new scan.
         worth = np.where(survey.is_repeat, 0.05, 1.0)
         self._draw = np.cumsum(worth / np.sqrt(np.bincount(self._cell, worth)[self._cell]))
-        # Slices of these cost a fraction of fresh random numbers.
         self._draw_size = int(np.clip(_LEVELS_PER_DRAW // self._scans.n_aps, 32, 2048))
+        # Slices of these cost a fraction of fresh random numbers.
         size = _POOL + self._draw_size * self._scans.n_aps
         self._normal, self._uniform = torch.randn(size, device=DEVICE), torch.rand(size, device=DEVICE)
 

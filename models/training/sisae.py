@@ -54,9 +54,9 @@ class Lessons:
         self.database_1 = survey.take(is_standing) if is_standing.any() else survey
 
     def settings(self) -> Arrays:
-        return {
+        age_limit = {"max_age_s": np.array([self.max_age_s])} if np.isfinite(self.max_age_s) else {}
+        return age_limit | {
             "bounds_dbm": self.survey.bounds_dbm.astype(np.float32),
-            "max_age_s": np.array([self.max_age_s]),
             "centre_m": self.centre_m,
             "unit_m": np.array([self.unit_m]),
         }

@@ -44,7 +44,7 @@ def test_a_list_of_points_resumes_where_a_failure_stopped_it(cli, radio, stored,
     assert [(each.scans, each.retracted) for each in stored.imports.list()] == [(6, False), (3, True)]
 
 
-def test_a_kill_keeps_whole_scans_and_all_but_the_one_in_hand(command, radio, db):
+def test_a_kill_keeps_the_scans_saved_so_far_whole(command, radio, db):
     rng, heard, before = random.Random(0), radio.install("termux").stand(3, 4), 0
     radio.play(*(dict.fromkeys(heard[0], -50 - number) for number in range(12)))
     for kill in range(int(os.environ.get("RADIOMAP_TEST_KILLS", 2))):
